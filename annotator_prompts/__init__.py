@@ -1,0 +1,1 @@
+"""Prompts and question wordings, as files that a workspace can override."""

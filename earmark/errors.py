@@ -1,0 +1,38 @@
+"""What can go wrong, sorted by what happens next."""
+
+from pydantic import ValidationError
+
+from earmark.redaction import redact
+
+
+class EarmarkError(Exception):
+    """A fault the user can act on. The message names the thing, the cause and the next step."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(message))
+
+
+class UsageError(EarmarkError):
+    """The command itself is wrong, so nothing was tried."""
+
+
+class Unavailable(EarmarkError):
+    """A model, key or budget is missing. Tasks that need it stop, and the others finish."""
+
+
+class SetAside(EarmarkError):
+    """This recording is unfit, and will be again with the same inputs, so the reason is stored."""
+
+
+class RecordingFailed(EarmarkError):
+    """Work on this recording failed this time. Nothing is stored, and the next run tries again."""
+
+
+def explain(error: ValidationError, most: int = 3) -> str:
+    """Pydantic's findings on one line, without the offending input, which may be huge or secret."""
+    findings = []
+    for finding in error.errors()[:most]:
+        place = ".".join(map(str, finding["loc"]))
+        cause = finding["msg"].removeprefix("Value error, ")
+        findings.append(f"{place}: {cause}" if place else cause)
+    return "; ".join(findings)

@@ -1,0 +1,27 @@
+"""How a result was made."""
+
+from pydantic import Field, JsonValue
+
+from earmark.value import Value
+
+
+class ModelRef(Value):
+    name: str
+    """A Hub id, a provider's model id or a folder's name; never a path."""
+    revision: str
+    """The Hub commit, the digest of a folder's files, or the provider's name."""
+
+
+class Recipe(Value):
+    """All that decides a stage's output, beside its inputs: both cache key and provenance.
+
+    Threads, devices, paths and secrets stay out, so that a workspace can move between machines.
+    """
+
+    stage: str = Field(pattern=r"^[a-z_]+$")
+    version: int
+    """Raised by hand whenever the stage's code would give another result."""
+    settings: dict[str, JsonValue] = {}
+    models: tuple[ModelRef, ...] = ()
+    prompt: str | None = None
+    """The digest of the prompt, question or training text."""

@@ -1,0 +1,72 @@
+"""A recording, and where it came from."""
+
+from pydantic import Field
+
+from earmark.hashing import digest
+from earmark.span import Span
+from earmark.value import Value
+
+SAMPLE_RATE = 16_000
+SAMPLES_PER_MS = SAMPLE_RATE // 1000
+
+
+class Audio(Value):
+    """Points at 16 kHz mono samples. Every time in Earmark is counted on these."""
+
+    id: str = Field(pattern=r"^[0-9a-f]{16}$")
+    """The start of the SHA-256 of the decoded samples."""
+    samples: int = Field(gt=0)
+    """Counted while decoding; headers lie."""
+
+    @property
+    def duration_ms(self) -> int:
+        return self.samples // SAMPLES_PER_MS
+
+    @property
+    def span(self) -> Span:
+        return Span(start_ms=0, end_ms=self.duration_ms)
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.id}.flac"
+
+
+class Credit(Value):
+    """What a release says of a recording's origin. No licence, no recording."""
+
+    title: str = Field(min_length=1)
+    licence: str = Field(min_length=1)
+    """In SPDX form."""
+    line: str | None = None
+    """Whom to credit."""
+    url: str | None = None
+    """The public page, if there is one."""
+
+
+class Recording(Value):
+    audio: Audio
+    credit: Credit
+    source: str
+    """The path or URL it was added from. It stays in the workspace, out of releases."""
+    file_digest: str
+    """SHA-256 of the file as added, so that adding it again decodes nothing."""
+    supplied_transcript: str | None = None
+    """The digest of the transcript that came with it."""
+    withdrawn: str | None = None
+    """Why it is out of every task. Its results and verdicts are kept."""
+
+    @property
+    def id(self) -> str:
+        return self.audio.id
+
+    @property
+    def revision(self) -> str:
+        """Changes when drafts made from this recording no longer describe it."""
+        return digest(self.id, self.supplied_transcript)[:16]
+
+
+class Refusal(Value):
+    """A source that is not in use, and why."""
+
+    source: str
+    reason: str

@@ -1,0 +1,19 @@
+"""Keeps keys out of text that is shown, logged or stored."""
+
+import os
+import re
+
+_SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD|AUTH_STRING)$")
+_URL_LOGIN = re.compile(r"(?<=://)[^/\s@]+@")
+_URL_SECRET = re.compile(r"(?i)([?&][\w-]*(?:key|token|secret|signature|auth)=)[^&\s\"'>]+")
+# Shorter values are placeholders such as "none", which also occur in ordinary words.
+_SHORTEST_SECRET = 8
+MASK = "***"
+
+
+def redact(text: str) -> str:
+    """Mask the environment's secrets, and logins or keys inside URLs."""
+    for name, value in os.environ.items():
+        if _SECRET_NAME.search(name) and len(secret := value.strip()) >= _SHORTEST_SECRET:
+            text = text.replace(secret, MASK)
+    return _URL_SECRET.sub(rf"\1{MASK}", _URL_LOGIN.sub(f"{MASK}@", text))

@@ -1,0 +1,35 @@
+"""Settings of the BLAB tasks."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from earmark.settings.section import Section
+
+
+class BlabSettings(Section):
+    """What all BLAB tasks share."""
+
+    seed: int = 0
+    """Decides every random choice, such as each item's wording."""
+    min_minutes: float = Field(default=0, ge=0)
+    """Shorter recordings give no items."""
+    max_minutes: float = Field(default=720, gt=0)
+    """Longer recordings give no items."""
+
+    @model_validator(mode="after")
+    def _admits_some_length(self) -> Self:
+        if self.min_minutes > self.max_minutes:
+            raise ValueError("min_minutes is above max_minutes")
+        return self
+
+
+class AdSettings(Section):
+    """Advertisement localization."""
+
+    chunk_sentences: int = Field(default=20, ge=1)
+    """Sentences that an LLM judges per request."""
+    local_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """The sentence encoder of the local provider: a Hub id or a folder."""
+    release_without_ads: bool = True
+    """Whether a recording with no ad is released, with an empty answer."""

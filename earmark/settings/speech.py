@@ -1,0 +1,42 @@
+"""Settings of the speech models."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from earmark.settings.section import Section
+
+
+class ComputeSettings(Section):
+    """Where models run. Nothing here makes stored results out of date."""
+
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """With "auto", CUDA is used when present."""
+    threads: int = Field(default=0, ge=0)
+    """Processor threads per model; 0 means one per core."""
+
+
+class AsrSettings(Section):
+    """Speech to text, with WhisperX."""
+
+    model: str = "auto"
+    """A Hub id (add @revision to pin one) or a folder, in Transformers' or CTranslate2's format.
+    "auto" is Systran/faster-whisper-large-v3 on CUDA, and openai/whisper-base without."""
+    language: str = "auto"
+    """A code such as "en", or "auto" to detect it from each recording's speech."""
+    compute_type: Literal["auto", "float32", "float16", "int8", "int8_float16"] = "auto"
+    """With "auto", float16 on CUDA and float32 without."""
+    beam_size: int = Field(default=5, ge=1)
+    """Hypotheses kept while decoding."""
+    batch_size: int = Field(default=8, ge=1)
+    """Stretches of 30 s decoded at once. Lower it if memory runs out."""
+
+
+class AlignmentSettings(Section):
+    """Word times, with WhisperX's forced alignment."""
+
+    models: dict[str, str] = Field(default={})
+    """A wav2vec2 model per language, such as {cy = "owner/model"}, in place of the default."""
+    engine: Literal["tuned", "stock"] = "tuned"
+    """With "tuned", the model sees short windows, in 16-bit floats where the processor has them.
+    "stock" runs it as WhisperX does."""

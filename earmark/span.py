@@ -1,0 +1,86 @@
+"""Stretches of time."""
+
+from collections.abc import Iterable
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from earmark.value import Value
+
+
+class Span(Value):
+    """Half-open, in whole milliseconds from the recording's start.
+
+    Seconds and clip-relative times exist only at import and export.
+    """
+
+    start_ms: int = Field(ge=0)
+    end_ms: int
+
+    @model_validator(mode="after")
+    def _runs_forward(self) -> Self:
+        if self.end_ms < self.start_ms:
+            raise ValueError(f"ends at {self.end_ms} ms, before its start at {self.start_ms} ms")
+        return self
+
+    @classmethod
+    def from_seconds(cls, start: float, end: float) -> Self:
+        return cls(start_ms=round(start * 1000), end_ms=round(end * 1000))
+
+    @classmethod
+    def covering(cls, spans: Iterable["Span"]) -> Self:
+        """The shortest span that holds them all. There must be at least one."""
+        listed = list(spans)
+        return cls(start_ms=min(s.start_ms for s in listed), end_ms=max(s.end_ms for s in listed))
+
+    @property
+    def duration_ms(self) -> int:
+        return self.end_ms - self.start_ms
+
+    @property
+    def start_s(self) -> float:
+        return self.start_ms / 1000
+
+    @property
+    def end_s(self) -> float:
+        return self.end_ms / 1000
+
+    def contains(self, other: "Span") -> bool:
+        return self.start_ms <= other.start_ms and other.end_ms <= self.end_ms
+
+    def overlap_ms(self, other: "Span") -> int:
+        return max(0, min(self.end_ms, other.end_ms) - max(self.start_ms, other.start_ms))
+
+    def shifted(self, by_ms: int) -> "Span":
+        return Span(start_ms=self.start_ms + by_ms, end_ms=self.end_ms + by_ms)
+
+    def clamped(self, bounds: "Span") -> "Span":
+        """The part inside `bounds`; empty, at the nearer edge, if there is none."""
+        start = min(max(self.start_ms, bounds.start_ms), bounds.end_ms)
+        return Span(start_ms=start, end_ms=max(start, min(self.end_ms, bounds.end_ms)))
+
+    def padded(self, by_ms: int, within: "Span") -> "Span":
+        wider = Span(start_ms=max(0, self.start_ms - by_ms), end_ms=self.end_ms + by_ms)
+        return wider.clamped(within)
+
+    def __str__(self) -> str:
+        return f"{clock(self.start_ms)}–{clock(self.end_ms)}"
+
+
+def merged(spans: Iterable[Span], gap_ms: int = 0) -> list[Span]:
+    """The union, in order, with gaps of up to `gap_ms` closed."""
+    union: list[Span] = []
+    for span in sorted(spans, key=lambda s: s.start_ms):
+        if union and span.start_ms - union[-1].end_ms <= gap_ms:
+            union[-1] = Span.covering([union[-1], span])
+        else:
+            union.append(span)
+    return union
+
+
+def clock(ms: int) -> str:
+    """A time as a player shows it: 1:02.5, or 1:01:02.5 past the hour."""
+    minutes, tenths = divmod(round(ms / 100), 600)
+    hours, minutes = divmod(minutes, 60)
+    head = f"{hours}:{minutes:02}" if hours else str(minutes)
+    return f"{head}:{tenths / 10:04.1f}"

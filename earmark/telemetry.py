@@ -1,0 +1,17 @@
+"""The opt-outs of the libraries that report usage by default."""
+
+import os
+
+OPT_OUTS = {
+    "DO_NOT_TRACK": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "ORT_DISABLE_TELEMETRY": "1",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PYANNOTE_METRICS_ENABLED": "false",
+}
+
+
+def switch_off_telemetry() -> None:
+    """Opt out through the environment, which libraries read on import and children inherit."""
+    os.environ.update(OPT_OUTS)

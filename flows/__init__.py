@@ -1,0 +1,1 @@
+"""Prefect flows and deployments. No other folder imports Prefect."""

@@ -1,0 +1,1 @@
+"""The work, in plain Python. Nothing here knows what schedules it."""

@@ -1,0 +1,1 @@
+"""What reads transcripts: an LLM, or small local models."""

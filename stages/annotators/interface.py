@@ -1,0 +1,51 @@
+"""What a task may ask of an annotator, whichever provider is behind it."""
+
+from typing import Protocol, Self
+
+from pydantic import Field, model_validator
+
+from earmark.storage.results import Stored
+from earmark.transcript import Transcript
+from earmark.value import Probability, Value
+
+
+class Passage(Value):
+    """A run of a transcript's sentences, counted from 0. Annotators never give times."""
+
+    first: int = Field(ge=0)
+    last: int
+    """Included."""
+    confidence: Probability
+
+    @model_validator(mode="after")
+    def _runs_forward(self) -> Self:
+        if self.last < self.first:
+            raise ValueError(f"sentence {self.last} comes before sentence {self.first}")
+        return self
+
+
+class AdFindings(Value):
+    ads: tuple[Passage, ...]
+    """In order. No two touch: an ad break is one passage, wherever chunks were cut."""
+    near_misses: tuple[Passage, ...] = ()
+    """In order, and apart from the ads. The confidence is still that of being an ad."""
+
+
+class Usage(Value):
+    """What one run has spent. Stored replies cost nothing."""
+
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Annotator(Protocol):
+    """Every answer is stored, under a recipe that names the model and the prompt."""
+
+    def find_ads(self, transcript: Stored[Transcript]) -> Stored[AdFindings]: ...
+
+    def usage(self) -> Usage: ...
+
+    def check(self) -> str:
+        """Say what is ready, at no cost in tokens, or raise `Unavailable` with the fix."""
+        ...

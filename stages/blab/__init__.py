@@ -1,0 +1,1 @@
+"""The BLAB tasks, one module each."""

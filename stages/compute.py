@@ -1,0 +1,51 @@
+"""Where models run, and the turn-taking that keeps them from fighting over the cores."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from earmark.errors import Unavailable
+from earmark.stages.context import Context
+
+_TURN = threading.RLock()
+
+
+@contextmanager
+def model_turn(context: Context) -> Iterator[None]:
+    """Hold while loading or running a model: each uses every core, and few are thread-safe."""
+    with _TURN:
+        context.check_cancelled()
+        import torch
+
+        torch.set_num_threads(threads(context))
+        yield
+
+
+def device(context: Context) -> str:
+    """Either "cuda" or "cpu"."""
+    wanted = context.settings.compute.device
+    if wanted == "cpu":
+        return wanted
+    with _TURN:
+        import torch
+
+    if torch.cuda.is_available():
+        return "cuda"
+    if wanted == "cuda":
+        raise Unavailable('compute.device is "cuda", but PyTorch finds no GPU. Set it to "auto".')
+    return "cpu"
+
+
+def threads(context: Context) -> int:
+    # Affinity respects a container's or a batch system's share of the machine.
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return context.settings.compute.threads or cores or 1
+
+
+def cache_folder() -> Path:
+    """For what can be made again, such as converted models. All workspaces share it."""
+    return user_cache_path("earmark", ensure_exists=True)

@@ -1,0 +1,63 @@
+"""What every stage of one run shares."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from earmark.errors import Unavailable
+from earmark.settings import Settings
+from earmark.storage.workspace import Workspace
+
+Made = TypeVar("Made")
+
+ProgressListener = Callable[[str, str, float], None]
+"""Takes a stage's name, a recording's id and the share of that work which is done."""
+
+
+class Context:
+    """Safe to share between threads."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        settings: Settings | None = None,
+        on_progress: ProgressListener | None = None,
+    ) -> None:
+        self.workspace = workspace
+        self.results = workspace.results
+        self.settings = settings or workspace.settings()
+        self._on_progress = on_progress
+        self._cancelled = threading.Event()
+        self._made: dict[tuple[Any, ...], Any] = {}
+        self._locks: dict[tuple[Any, ...], threading.Lock] = {}
+
+    def once(self, make: Callable[..., Made], *arguments: Any) -> Made:
+        """`make(self, *arguments)`, called once per run.
+
+        An `Unavailable` is remembered too, so that a missing model is asked for once, and not
+        once per recording.
+        """
+        key = (make, *arguments)
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._made:
+                try:
+                    self._made[key] = make(self, *arguments)
+                except Unavailable as error:
+                    self._made[key] = error
+        made = self._made[key]
+        if isinstance(made, Unavailable):
+            raise Unavailable(str(made))
+        return cast(Made, made)
+
+    def progress(self, stage: str, recording_id: str, share: float) -> None:
+        """Long work calls this often, which is also where it notices an interruption."""
+        self.check_cancelled()
+        if self._on_progress:
+            self._on_progress(stage, recording_id, share)
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def check_cancelled(self) -> None:
+        if self._cancelled.is_set():
+            raise Unavailable("The run was interrupted. Run it again to go on from there.")

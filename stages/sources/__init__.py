@@ -1,0 +1,1 @@
+"""How recordings enter a workspace."""

@@ -1,0 +1,56 @@
+"""The recordings of a workspace, their audio, and the sources that were refused."""
+
+from pathlib import Path
+from typing import BinaryIO
+
+from earmark.errors import RecordingFailed
+from earmark.hashing import digest
+from earmark.recording import Audio, Recording, Refusal
+from earmark.storage.files import Files
+
+
+class Catalogue:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+
+    def all(self) -> list[Recording]:
+        """By id, withdrawn ones included."""
+        return self._files.load_all("recordings", Recording)
+
+    def active(self) -> list[Recording]:
+        return [recording for recording in self.all() if recording.withdrawn is None]
+
+    def get(self, recording_id: str) -> Recording | None:
+        return self._files.load(f"recordings/{recording_id}.json", Recording)
+
+    def put(self, recording: Recording) -> None:
+        """Store its audio first, so that no recording is ever without."""
+        self._files.save(f"recordings/{recording.id}.json", recording)
+
+    def put_audio(self, audio: Audio, flac: Path) -> None:
+        with flac.open("rb") as file:
+            self._files.write(f"audio/{audio.file_name}", file)
+
+    def has_audio(self, audio: Audio) -> bool:
+        return self._files.exists(f"audio/{audio.file_name}")
+
+    def open_audio(self, audio: Audio) -> BinaryIO:
+        try:
+            return self._files.open(f"audio/{audio.file_name}")
+        except FileNotFoundError:
+            raise RecordingFailed(
+                f"audio/{audio.file_name} is missing from the workspace. Add its file again."
+            ) from None
+
+    def refusals(self) -> list[Refusal]:
+        return sorted(self._files.load_all("refused", Refusal), key=lambda r: r.source)
+
+    def refuse(self, refusal: Refusal) -> None:
+        self._files.save(_refusal_path(refusal.source), refusal)
+
+    def clear_refusal(self, source: str) -> None:
+        self._files.delete(_refusal_path(source))
+
+
+def _refusal_path(source: str) -> str:
+    return f"refused/{digest(source)[:16]}.json"

@@ -1,0 +1,92 @@
+"""Files that are either whole or absent, whenever the process dies."""
+
+import io
+import os
+import shutil
+import uuid
+from pathlib import Path
+from typing import BinaryIO, TypeVar, cast
+
+from fsspec.core import url_to_fs
+from fsspec.implementations.local import LocalFileSystem
+from pydantic import BaseModel, ValidationError
+
+from earmark.errors import EarmarkError, explain
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_UNFINISHED = "tmp"
+
+
+class Files:
+    """Paths are relative to the root, with forward slashes."""
+
+    def __init__(self, location: str) -> None:
+        self._fs, self._root = url_to_fs(location)
+        self.is_local = isinstance(self._fs, LocalFileSystem)
+        self.location: str = self._root if self.is_local else location
+
+    def exists(self, path: str) -> bool:
+        return bool(self._fs.exists(self._full(path)))
+
+    def names(self, folder: str) -> list[str]:
+        """A folder's entries, sorted; none if it is absent."""
+        try:
+            entries = self._fs.ls(self._full(folder), detail=False)
+        except FileNotFoundError:
+            return []
+        return sorted(entry.rsplit("/", 1)[-1] for entry in entries)
+
+    def open(self, path: str) -> BinaryIO:
+        return cast(BinaryIO, self._fs.open(self._full(path), "rb"))
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            return cast(bytes, self._fs.cat_file(self._full(path)))
+        except FileNotFoundError:
+            return None
+
+    def write(self, path: str, content: bytes | BinaryIO) -> None:
+        stream = io.BytesIO(content) if isinstance(content, bytes) else content
+        if not self.is_local:
+            # An object store shows an object only once its upload is complete.
+            with self._fs.open(self._full(path), "wb") as upload:
+                shutil.copyfileobj(stream, upload)
+            return
+        target = Path(self._full(path))
+        unfinished = Path(self._full(_UNFINISHED)) / uuid.uuid4().hex
+        target.parent.mkdir(parents=True, exist_ok=True)
+        unfinished.parent.mkdir(exist_ok=True)
+        try:
+            with unfinished.open("wb") as file:
+                shutil.copyfileobj(stream, file)
+                file.flush()
+                os.fsync(file.fileno())
+            unfinished.replace(target)
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+    def delete(self, path: str) -> None:
+        if self.exists(path):
+            self._fs.rm(self._full(path), recursive=True)
+
+    def load(self, path: str, kind: type[Model]) -> Model | None:
+        data = self.read(path)
+        try:
+            return None if data is None else kind.model_validate_json(data)
+        except ValidationError as error:
+            raise EarmarkError(
+                f"{self.location}/{path} is damaged ({explain(error)}). "
+                "Restore it from a backup, or delete it and repeat the command that wrote it."
+            ) from None
+
+    def load_all(self, folder: str, kind: type[Model]) -> list[Model]:
+        """Every JSON file of a folder, by name. Hidden files are the operating system's."""
+        names = [n for n in self.names(folder) if n.endswith(".json") and not n.startswith(".")]
+        return [value for n in names if (value := self.load(f"{folder}/{n}", kind)) is not None]
+
+    def save(self, path: str, value: BaseModel) -> None:
+        self.write(path, value.model_dump_json().encode())
+
+    def _full(self, path: str) -> str:
+        return f"{self._root}/{path}"

@@ -1,0 +1,115 @@
+"""Stage results, stored under the hash of their recipe and inputs."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from earmark.errors import EarmarkError, SetAside
+from earmark.hashing import digest, digest_bytes
+from earmark.provenance import Recipe
+from earmark.storage.files import Files
+from earmark.value import Value
+
+Result = TypeVar("Result", bound=BaseModel)
+
+
+class _Receipt(Value):
+    """A result file's first line. The rest is the value, or the reason for setting aside."""
+
+    recipe: Recipe
+    inputs: tuple[str, ...]
+    digest: str
+    set_aside: bool
+
+
+@dataclass(frozen=True)
+class Stored(Generic[Result]):
+    key: str
+    digest: str
+    """Of the value, so that later stages stay valid when a rerun gives the same one."""
+    lineage: tuple[Recipe, ...]
+    """The recipes of its inputs, then its own."""
+    _kind: type[Result]
+    _body: bytes
+
+    @cached_property
+    def value(self) -> Result:
+        """Parsed on demand: a run with nothing to do needs digests only."""
+        return self._kind.model_validate_json(self._body)
+
+    @property
+    def recipe(self) -> Recipe:
+        return self.lineage[-1]
+
+
+Input = Stored[Any] | str
+"""An earlier result, or a digest or id that stands for some content."""
+
+
+def lineage_of(inputs: Sequence[Input]) -> tuple[Recipe, ...]:
+    recipes: list[Recipe] = []
+    for earlier in inputs:
+        if isinstance(earlier, Stored):
+            recipes += [recipe for recipe in earlier.lineage if recipe not in recipes]
+    return tuple(recipes)
+
+
+class Results:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+
+    def obtain(
+        self,
+        recipe: Recipe,
+        inputs: Sequence[Input],
+        kind: type[Result],
+        compute: Callable[[], Result],
+    ) -> Stored[Result]:
+        """The stored result, computed first if it is absent or damaged.
+
+        A `SetAside` from `compute` is stored, and raised again each time. No other error is.
+        """
+        digests = tuple(i.digest if isinstance(i, Stored) else i for i in inputs)
+        key = f"{recipe.stage}/{digest(recipe, digests)[:32]}"
+        receipt, body = self._read(key) or self._compute(key, recipe, digests, compute)
+        if receipt.set_aside:
+            raise SetAside(body.decode())
+        return Stored(key, receipt.digest, (*lineage_of(inputs), recipe), kind, body)
+
+    def load(self, key: str, kind: type[Result]) -> Result:
+        """A result that something else refers to by key."""
+        found = self._read(key)
+        if found is None:
+            raise EarmarkError(
+                f"The stored result {key} is missing or damaged. "
+                "Run `earmark curate` again, which rebuilds it."
+            )
+        return kind.model_validate_json(found[1])
+
+    def _compute(
+        self, key: str, recipe: Recipe, inputs: tuple[str, ...], compute: Callable[[], BaseModel]
+    ) -> tuple[_Receipt, bytes]:
+        try:
+            body, set_aside = compute().model_dump_json(exclude_none=True).encode(), False
+        except SetAside as reason:
+            body, set_aside = str(reason).encode(), True
+        receipt = _Receipt(
+            recipe=recipe, inputs=inputs, digest=digest_bytes(body), set_aside=set_aside
+        )
+        self._files.write(_path(key), receipt.model_dump_json().encode() + b"\n" + body)
+        return receipt, body
+
+    def _read(self, key: str) -> tuple[_Receipt, bytes] | None:
+        head, _, body = (self._files.read(_path(key)) or b"").partition(b"\n")
+        try:
+            receipt = _Receipt.model_validate_json(head)
+        except ValidationError:
+            return None
+        return (receipt, body) if digest_bytes(body) == receipt.digest else None
+
+
+def _path(key: str) -> str:
+    return f"results/{key}.jsonl"

@@ -1,0 +1,24 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from earmark.storage.workspace import Workspace
+
+settings.register_profile("earmark", derandomize=True, max_examples=100, deadline=None)
+settings.load_profile("earmark")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _without_the_developers_settings():
+    """No test may pick up a real key, endpoint or workspace."""
+    prefixes = ("EARMARK_", "ANTHROPIC_", "OPENAI_", "YOUTUBE_", "PREFECT_API_")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(prefixes)]:
+            patch.delenv(name)
+        yield
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    return Workspace(tmp_path / "workspace")
