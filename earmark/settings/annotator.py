@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, HttpUrl, ValidationError, field_validator
 
 from earmark.settings.section import Section
 
@@ -14,7 +14,7 @@ class AnnotatorSettings(Section):
 
     provider: Provider = "local"
     """One of "local" (small models, no key), "anthropic" and "openai"."""
-    model: str = "auto"
+    model: str = Field(default="auto", min_length=1)
     """The provider's model id. "auto" is claude-sonnet-5-6 or gpt-5.4-mini."""
     base_url: str = ""
     """Another endpoint, such as an OpenAI-compatible server at http://localhost:8000/v1."""
@@ -28,3 +28,26 @@ class AnnotatorSettings(Section):
     """The longest reply, reasoning included."""
     token_budget: int = Field(default=0, ge=0)
     """A run sends no more requests once it has used this many tokens; 0 means no limit."""
+
+    @field_validator("base_url")
+    @classmethod
+    def _is_an_endpoint(cls, url: str) -> str:
+        url = url.strip()
+        if url and (fault := url_fault(url)):
+            raise ValueError(fault)
+        return url
+
+
+def url_fault(url: str) -> str | None:
+    """What is wrong with an endpoint's URL, in words that do not repeat it."""
+    try:
+        parsed = HttpUrl(url)
+    except ValidationError:
+        parsed = None
+    # The parser forgives a lost slash or a stray tab, and HTTP clients do not.
+    if parsed is None or "://" not in url or not url.isprintable():
+        return "must be a URL such as http://localhost:8000/v1"
+    if parsed.username or parsed.password or parsed.query or parsed.fragment:
+        # HTTP clients log the URLs that they request.
+        return "must hold no login or query; put the key in ANTHROPIC_API_KEY or OPENAI_API_KEY"
+    return None

@@ -1,0 +1,28 @@
+"""The annotator of the "anthropic" and "openai" providers."""
+
+from earmark.stages.annotators.interface import AdFindings, Usage
+from earmark.stages.annotators.llm.ads import find_ads
+from earmark.stages.annotators.llm.asker import Asker
+from earmark.stages.annotators.llm.connection import connect
+from earmark.stages.annotators.llm.preflight import preflight
+from earmark.stages.context import Context
+from earmark.storage.results import Stored
+from earmark.transcript import Transcript
+
+
+class LlmAnnotator:
+    """One for each run, shared between threads. It needs no key until a request must be sent."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._asker = Asker(context)
+
+    def find_ads(self, transcript: Stored[Transcript]) -> Stored[AdFindings]:
+        return find_ads(self._context, self._asker, transcript)
+
+    def usage(self) -> Usage:
+        return self._asker.usage()
+
+    def check(self) -> str:
+        endpoint = self._asker.endpoint
+        return preflight(self._context.once(connect, endpoint), endpoint)

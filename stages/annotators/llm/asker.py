@@ -1,0 +1,128 @@
+"""Turns a prompt into a checked, stored reply, whichever provider is behind it."""
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from pydantic import BaseModel, JsonValue, ValidationError
+
+from earmark.annotator_prompts.loader import PromptFile, load_prompt
+from earmark.errors import RecordingFailed, explain
+from earmark.hashing import digest
+from earmark.provenance import Recipe
+from earmark.stages.annotators.interface import Usage
+from earmark.stages.annotators.llm.chat import Completion
+from earmark.stages.annotators.llm.endpoint import Endpoint
+from earmark.stages.annotators.llm.faults import RequestFailed
+from earmark.stages.annotators.llm.gate import Gate
+from earmark.stages.context import Context
+
+Reply = TypeVar("Reply", bound=BaseModel)
+Part = TypeVar("Part")
+Answer = TypeVar("Answer")
+
+RETRY_PROMPT = "retry.j2"
+_REPLY_VERSION = 1
+
+
+class Asker:
+    """One for each run. Safe to share between threads."""
+
+    def __init__(self, context: Context) -> None:
+        self.endpoint = Endpoint.of(context.settings.annotator)
+        self._context = context
+        self._gate = Gate(context, self.endpoint)
+        self._asking: dict[str, threading.Lock] = {}
+
+    def usage(self) -> Usage:
+        return self._gate.usage()
+
+    def recipe(
+        self,
+        stage: str,
+        version: int,
+        reply: type[BaseModel],
+        prompt: PromptFile | None = None,
+        **settings: JsonValue,
+    ) -> Recipe:
+        """For a result that is made of this model's replies."""
+        settings["schema"] = digest(reply.model_json_schema())[:16]
+        if self.endpoint.fingerprint:
+            settings["endpoint"] = self.endpoint.fingerprint
+        return Recipe(
+            stage=stage,
+            version=version,
+            settings=settings,
+            models=(self.endpoint.model_ref,),
+            prompt=prompt.digest if prompt else None,
+        )
+
+    def ask(
+        self,
+        prompt: PromptFile,
+        values: Mapping[str, object],
+        reply: type[Reply],
+        validate: Callable[[Reply], str | None] = lambda _: None,
+    ) -> Reply:
+        """The stored reply, or else a new one. `validate` says what is wrong with one, or None.
+
+        A bad reply is never stored. It is asked for once more, with its fault named, and then
+        raises `RecordingFailed`. `Unavailable` means that no request of this run will be sent.
+        """
+        text = prompt.render(**values)
+        # Keyed by the text as sent, so that editing a template's comments repeats no request.
+        recipe, asked = self.recipe("reply", _REPLY_VERSION, reply), digest(text)
+        # Two threads with the same question would pay twice, and might get two answers.
+        with self._asking.setdefault(asked, threading.Lock()):
+            return self._context.results.obtain(
+                recipe, [asked], reply, lambda: self._request(text, reply, validate)
+            ).value
+
+    def each(self, ask: Callable[[Part], Answer], parts: Sequence[Part]) -> list[Answer]:
+        """`ask` for every part of one recording, side by side. Answers keep the parts' order.
+
+        After a failure, parts under way finish and are stored, and the others are not begun.
+        """
+        pool = ThreadPoolExecutor(self._context.settings.annotator.concurrency, "earmark-llm")
+        try:
+            futures = [pool.submit(ask, part) for part in parts]
+            wait(futures, return_when=FIRST_EXCEPTION)
+        finally:
+            pool.shutdown(cancel_futures=True)
+        errors = [error for f in futures if not f.cancelled() and (error := f.exception())]
+        if not errors:
+            return [future.result() for future in futures]
+        # What stops the run, or is a bug, must not hide behind one recording's failure.
+        gravest = min(errors, key=lambda error: isinstance(error, RecordingFailed))
+        if isinstance(gravest, RequestFailed):
+            self._gate.note_failed_recording(gravest)
+        raise gravest
+
+    def _request(
+        self, text: str, reply: type[Reply], validate: Callable[[Reply], str | None]
+    ) -> Reply:
+        outcome = _read(self._gate.send(text, reply), reply, validate)
+        if isinstance(outcome, str):
+            retry = load_prompt(self._context.workspace, RETRY_PROMPT).render(fault=outcome)
+            outcome = _read(self._gate.send(f"{text}\n\n{retry}", reply), reply, validate)
+        if isinstance(outcome, str):
+            raise RecordingFailed(
+                f"{self.endpoint.model} gave no usable reply in two tries: "
+                f"{self.endpoint.quote(outcome)}. Run again, or change annotator.model."
+            )
+        return outcome
+
+
+def _read(
+    completion: Completion, reply: type[Reply], validate: Callable[[Reply], str | None]
+) -> Reply | str:
+    """The reply, or what is wrong with it."""
+    # Before parsing, because text that was cut short can still be valid JSON.
+    if completion.unfinished:
+        return completion.unfinished
+    try:
+        parsed = reply.model_validate_json(completion.text, strict=True)
+    except ValidationError as error:
+        return f"the reply does not fit its schema ({explain(error)})"
+    return validate(parsed) or parsed

@@ -1,0 +1,18 @@
+"""Picks the adapter. An SDK takes seconds to import, so this waits until there is work for it."""
+
+from earmark.stages.annotators.llm.chat import Adapter
+from earmark.stages.annotators.llm.endpoint import Endpoint
+from earmark.stages.context import Context
+
+
+def connect(context: Context, endpoint: Endpoint) -> Adapter:
+    """Call it through `context.once`."""
+    settings = context.settings.annotator
+    endpoint.require_usable()
+    if endpoint.provider == "anthropic":
+        from earmark.stages.annotators.llm.anthropic_adapter import AnthropicAdapter
+
+        return AnthropicAdapter(endpoint, settings)
+    from earmark.stages.annotators.llm.openai_adapter import OpenAiAdapter
+
+    return OpenAiAdapter(endpoint, settings)

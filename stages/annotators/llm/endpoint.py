@@ -1,0 +1,83 @@
+"""Which model is asked, where, and with which key."""
+
+import os
+from dataclasses import dataclass
+from typing import Self
+from urllib.parse import urlsplit
+
+from earmark.errors import Unavailable
+from earmark.hashing import digest
+from earmark.provenance import ModelRef
+from earmark.redaction import MASK, redact
+from earmark.settings.annotator import AnnotatorSettings, Provider, url_fault
+
+_DEFAULT_MODELS = {"anthropic": "claude-sonnet-5-6", "openai": "gpt-5.4-mini"}
+_DEFAULT_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
+_LONGEST_QUOTE = 300
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Holds no key, so that no repr or traceback can show one."""
+
+    provider: Provider
+    model: str
+    url: str
+
+    @classmethod
+    def of(cls, settings: AnnotatorSettings) -> Self:
+        provider = settings.provider
+        variable = f"{provider.upper()}_BASE_URL"
+        url = settings.base_url or os.environ.get(variable, "").strip() or _DEFAULT_URLS[provider]
+        model = _DEFAULT_MODELS[provider] if settings.model == "auto" else settings.model
+        return cls(provider, model, url.rstrip("/"))
+
+    @property
+    def is_custom(self) -> bool:
+        return self.url != _DEFAULT_URLS[self.provider]
+
+    @property
+    def fingerprint(self) -> str | None:
+        """Tells servers apart in recipes, which are published, without giving an address away."""
+        return digest(self.url)[:16] if self.is_custom else None
+
+    @property
+    def model_ref(self) -> ModelRef:
+        return ModelRef(name=self.model, revision=self.provider)
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc
+
+    @property
+    def key_variable(self) -> str:
+        return f"{self.provider.upper()}_API_KEY"
+
+    @property
+    def url_setting(self) -> str:
+        return f"annotator.base_url (or {self.provider.upper()}_BASE_URL)"
+
+    def key(self) -> str:
+        return os.environ.get(self.key_variable, "").strip()
+
+    def require_usable(self) -> None:
+        """Refuse what a client would choke on, and then repeat in its logs."""
+        if fault := url_fault(self.url):
+            raise Unavailable(f"{self.url_setting} {fault}.")
+        key = self.key()
+        if not key and not (self.provider == "openai" and self.is_custom):
+            raise Unavailable(
+                f"{self.key_variable} is not set. Export it, or set annotator.provider to "
+                '"local", which needs no key.'
+            )
+        if not (key.isascii() and key.isprintable()):
+            raise Unavailable(
+                f"{self.key_variable} holds a line break or another character that no key has. "
+                "Copy the key again."
+            )
+
+    def quote(self, said: str) -> str:
+        """A server's words, fit to show. Masking comes first: a key cut in two would not match."""
+        if key := self.key():
+            said = said.replace(key, MASK)
+        return " ".join(redact(said).split())[:_LONGEST_QUOTE].rstrip(".")

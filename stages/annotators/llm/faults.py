@@ -1,0 +1,57 @@
+"""Decides whether a failed request stops the run or only its recording, and what to say."""
+
+import re
+
+from earmark.errors import RecordingFailed, Unavailable
+from earmark.stages.annotators.llm.chat import Fault
+from earmark.stages.annotators.llm.endpoint import Endpoint
+
+RESUME = "Finished replies are stored, so the same command goes on from there."
+
+# Providers report these under 400 or 429 too, where only the words tell them from the rest.
+_SPENT = re.compile(r"(?i)insufficient_quota|billing_error|credit balance|usage limits")
+_BAD_KEY = re.compile(r"(?i)api[ _-]?key")
+_NO_MODEL = re.compile(r"model_not_found")
+
+
+class RequestFailed(RecordingFailed):
+    """The server gave no reply at all, as opposed to a bad one."""
+
+
+def error_for(fault: Fault, endpoint: Endpoint) -> Unavailable | RequestFailed:
+    host, said, status = endpoint.host, endpoint.quote(fault.said), fault.status
+    if fault.kind == "unreachable":
+        return Unavailable(
+            f"{host} cannot be reached ({said}). Check the network and {endpoint.url_setting}."
+        )
+    if fault.kind == "timeout":
+        return RequestFailed(f"{host} did not answer in time. Raise annotator.timeout_s.")
+    if fault.kind == "garbled":
+        return RequestFailed(
+            f"{host} did not answer in the {endpoint.provider} protocol: {said}. "
+            f"Check {endpoint.url_setting}."
+        )
+    if status == 401 or (status == 400 and _BAD_KEY.search(fault.said)):
+        # Not quoted: these bodies repeat parts of the key, which no mask would recognise.
+        problem = "rejected the key" if endpoint.key() else "wants a key"
+        return Unavailable(f"{host} {problem}. Set {endpoint.key_variable} to a valid one.")
+    if status == 402 or _SPENT.search(fault.said):
+        return Unavailable(f"The account's quota or credit at {host} is spent. Add to it. {RESUME}")
+    if status == 403:
+        return Unavailable(
+            f"{host} denies access to {endpoint.model}: {said}. Check what "
+            f"{endpoint.key_variable} is allowed to use, or change annotator.model."
+        )
+    if status in (404, 405, 410) or _NO_MODEL.search(fault.said):
+        also = f", and check {endpoint.url_setting}" if endpoint.is_custom else ""
+        return Unavailable(
+            f"{host} has no model {endpoint.model}; it may be retired (HTTP {status}: {said}). "
+            f"Set annotator.model to a current one{also}."
+        )
+    if status == 429:
+        return Unavailable(
+            f"{host} still limits the rate of requests: {said}. Wait, lower "
+            f"annotator.concurrency or raise annotator.max_retries. {RESUME}"
+        )
+    advice = "Try again later" if status and status >= 500 else "Check the [annotator] settings"
+    return RequestFailed(f"{host} answered HTTP {status}: {said}. {advice}.")

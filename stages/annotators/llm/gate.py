@@ -1,0 +1,101 @@
+"""The one way out for a run's requests: how many at once, what they cost, and when to stop."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pydantic import BaseModel
+
+from earmark.errors import Unavailable
+from earmark.stages.annotators.interface import Usage
+from earmark.stages.annotators.llm.chat import Completion, Fault
+from earmark.stages.annotators.llm.connection import connect
+from earmark.stages.annotators.llm.endpoint import Endpoint
+from earmark.stages.annotators.llm.faults import RESUME, RequestFailed, error_for
+from earmark.stages.context import Context
+
+# One or two recordings may upset a server. More in a row, and the server is the cause.
+_FAILURES_IN_A_ROW = 3
+# For servers that do not count. Low, so that a budget is reached early and not late.
+_BYTES_PER_TOKEN = 3
+
+
+class Gate:
+    """Safe to share between threads."""
+
+    def __init__(self, context: Context, endpoint: Endpoint) -> None:
+        self._context = context
+        self._endpoint = endpoint
+        self._settings = context.settings.annotator
+        self._changed = threading.Condition()
+        self._in_flight = 0
+        self._usage = Usage()
+        self._failures = 0
+        self._stopped: str | None = None
+
+    def usage(self) -> Usage:
+        return self._usage
+
+    def send(self, text: str, reply: type[BaseModel]) -> Completion:
+        with self._turn():
+            chat = self._context.once(connect, self._endpoint)
+            outcome = chat.complete(text, reply)
+            if isinstance(outcome, Fault):
+                error = error_for(outcome, self._endpoint)
+                if isinstance(error, Unavailable):
+                    self._stopped = self._stopped or str(error)
+                raise error
+            self._count(text, outcome)
+            return outcome
+
+    def note_failed_recording(self, error: RequestFailed) -> None:
+        with self._changed:
+            self._failures += 1
+            if self._failures >= _FAILURES_IN_A_ROW and not self._stopped:
+                self._stopped = (
+                    f"Requests failed for {self._failures} recordings in a row. {error} {RESUME}"
+                )
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with self._changed:
+            self._changed.wait_for(self._has_room)
+            self._refuse_if_stopped()
+            self._in_flight += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._in_flight -= 1
+                self._changed.notify_all()
+
+    def _has_room(self) -> bool:
+        # The first request goes alone, so that a bad key or model is tried once.
+        return self._in_flight < (self._settings.concurrency if self._usage.requests else 1)
+
+    def _refuse_if_stopped(self) -> None:
+        self._context.check_cancelled()
+        if self._stopped:
+            raise Unavailable(self._stopped)
+        budget = self._settings.token_budget
+        if budget and self._usage.input_tokens + self._usage.output_tokens >= budget:
+            raise Unavailable(
+                f"This run has used its annotator.token_budget of {budget:,} tokens. {RESUME} "
+                "Raise the budget to get further in one run."
+            )
+
+    def _count(self, text: str, completion: Completion) -> None:
+        sent = completion.input_tokens or _estimate(text)
+        received = completion.output_tokens
+        with self._changed:
+            self._failures = 0
+            self._usage = Usage(
+                requests=self._usage.requests + 1,
+                input_tokens=self._usage.input_tokens + sent,
+                output_tokens=self._usage.output_tokens
+                + (_estimate(completion.text) if received is None else received),
+            )
+
+
+def _estimate(text: str) -> int:
+    return len(text.encode()) // _BYTES_PER_TOKEN

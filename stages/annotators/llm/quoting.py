@@ -1,0 +1,21 @@
+"""Puts transcript text into a prompt as data."""
+
+import json
+from collections.abc import Iterable
+
+# JSON leaves these as they are, but they can close a tag or begin a line.
+_ESCAPES = {ord(mark): f"\\u{ord(mark):04x}" for mark in "<>\x85\u2028\u2029"}
+
+
+def quoted(text: str) -> str:
+    """A JSON string on one line. Other scripts stay readable, and cheap in tokens."""
+    return json.dumps(text, ensure_ascii=False).translate(_ESCAPES)
+
+
+def quoted_lines(texts: Iterable[str]) -> str:
+    return "\n".join(map(quoted, texts))
+
+
+def numbered_lines(texts: Iterable[str]) -> str:
+    """Counted from 1."""
+    return "\n".join(f"[{number}] {quoted(text)}" for number, text in enumerate(texts, 1))

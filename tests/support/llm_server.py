@@ -1,0 +1,239 @@
+"""A loopback server that speaks the Anthropic and OpenAI protocols, as strictly as they do.
+
+    with LlmServer() as server:
+        environment = server.environment("openai")  # or "anthropic"
+        server.script = [Failure(429), Reply("{", stop="truncated")]  # used up first, in order
+        ...
+        assert len(server.requests) == 3
+
+Unscripted requests go to `server.respond`, which marks sentences with "sponsor" or "promo" as ads.
+"""
+
+import json
+import re
+import threading
+import time
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
+
+KEY = "sk-loopback-0123456789abcdef"
+INPUT_TOKENS, OUTPUT_TOKENS = 100, 10
+
+_ROUTES = {"/v1/messages": "anthropic", "/v1/chat/completions": "openai"}
+_FIELDS = {
+    "anthropic": {"model", "messages", "system", "max_tokens", "output_config"},
+    "openai": {"model", "messages", "response_format", "store"}
+    | {"max_completion_tokens", "max_tokens"},
+}
+_STOPS = {
+    "anthropic": {"done": "end_turn", "truncated": "max_tokens", "refused": "refusal"},
+    "openai": {"done": "stop", "truncated": "length", "refused": "stop"},
+}
+
+
+@dataclass
+class Request:
+    provider: str
+    headers: dict
+    body: dict
+
+    @property
+    def prompt(self):
+        return self.body["messages"][-1]["content"]
+
+    @property
+    def sentences(self):
+        """The prompt's numbered sentences, by number."""
+        lines = (re.fullmatch(r'\[(\d+)\] (".*")', line) for line in self.prompt.splitlines())
+        return {int(line[1]): json.loads(line[2]) for line in lines if line}
+
+
+@dataclass
+class Reply:
+    content: object
+    """Text is sent as it is, and anything else as JSON."""
+    stop: str = "done"
+    """One of "done", "truncated" and "refused", or a provider's own stop reason."""
+    counted: bool = True
+
+
+@dataclass
+class Failure:
+    status: int
+    message: str = "Scripted failure"
+    code: str = "error"
+    headers: dict = field(default_factory=lambda: {"retry-after-ms": "1"})
+
+
+def ads(*passages):
+    """The reply for (first, last, confidence) triples."""
+    return {"ads": [dict(zip(("first", "last", "confidence"), p, strict=True)) for p in passages]}
+
+
+def mark_sponsors(request):
+    cued = [n for n, text in request.sentences.items() if re.search("(?i)sponsor|promo", text)]
+    return Reply(ads(*((number, number, 0.9) for number in cued)))
+
+
+class LlmServer:
+    def __init__(self, key=KEY, respond=mark_sponsors, delay_s=0):
+        self.key = key
+        """None for a server that wants no key."""
+        self.respond = respond
+        self.delay_s = delay_s
+        self.script = []
+        self.requests = []
+        """Every request for a completion, rejected ones too."""
+        self.peak_concurrency = 0
+        self.models = {"claude-sonnet-5-6": {}, "gpt-5.4-mini": {}}
+        """The ids that are served, each with more fields for the models API."""
+        self.models_api = "full"
+        """Or "list" or "none", as on many compatible servers."""
+        self._in_flight = 0
+        self._lock = threading.Lock()
+
+    def __enter__(self):
+        self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._http.llm = self
+        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._http.shutdown()
+        self._http.server_close()
+
+    def base_url(self, provider):
+        return f"{self.url}/v1" if provider == "openai" else self.url
+
+    def environment(self, provider):
+        """The variables that make Earmark use this server."""
+        return {
+            "EARMARK_ANNOTATOR__PROVIDER": provider,
+            f"{provider.upper()}_BASE_URL": self.base_url(provider),
+            f"{provider.upper()}_API_KEY": self.key or "",
+        }
+
+    def complete(self, request):
+        with self._lock:
+            self.requests.append(request)
+            self._in_flight += 1
+            self.peak_concurrency = max(self.peak_concurrency, self._in_flight)
+            outcome = self._unauthorised(request.headers) or self._invalid(request)
+            if outcome is None and self.script:
+                outcome = self.script.pop(0)
+        try:
+            time.sleep(self.delay_s)
+            outcome = outcome or self.respond(request)
+        finally:
+            with self._lock:
+                self._in_flight -= 1
+        return _completion(request, outcome) if isinstance(outcome, Reply) else outcome
+
+    def describe(self, path, headers):
+        if failure := self._unauthorised(headers):
+            return failure
+        if path == "/v1/models" and self.models_api != "none":
+            return {"data": [{"id": name, **more} for name, more in self.models.items()]}
+        if path.startswith("/v1/models/") and self.models_api == "full":
+            name = unquote(path.removeprefix("/v1/models/"))
+            return {"id": name, **self.models[name]} if name in self.models else _no_model(name)
+        return Failure(404, "No such route")
+
+    def _unauthorised(self, headers):
+        given = headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
+        if self.key is not None and given != self.key:
+            return Failure(401, f"Incorrect API key provided: {given}", "invalid_api_key")
+        return None
+
+    def _invalid(self, request):
+        body = request.body
+        if unknown := set(body) - _FIELDS[request.provider]:
+            return Failure(400, f"Unsupported parameter: {sorted(unknown)}")
+        if body.get("model") not in self.models:
+            return _no_model(body.get("model"))
+        if request.provider == "anthropic":
+            shape = body.get("output_config", {}).get("format", {})
+            sound = "anthropic-version" in request.headers and "max_tokens" in body
+            schema = shape.get("schema")
+        else:
+            shape = body.get("response_format", {})
+            named = shape.get("json_schema", {})
+            sound, schema = named.get("strict") and named.get("name"), named.get("schema")
+        if not (sound and schema and shape.get("type") == "json_schema"):
+            return Failure(400, "Not a well-formed request for structured output")
+        if schema.get("type") != "object" or not _is_strict(schema, request.provider):
+            return Failure(400, "Invalid schema")
+        return None
+
+
+def _no_model(name):
+    return Failure(404, f"The model {name} does not exist", "model_not_found")
+
+
+def _is_strict(schema, provider):
+    fields = schema.get("properties", {})
+    if schema.get("type") == "object" and schema.get("additionalProperties") is not False:
+        return False
+    if provider == "openai" and set(schema.get("required", ())) != set(fields):
+        return False
+    if provider == "anthropic" and {"minimum", "maximum"} & set(schema):
+        return False
+    inner = [*fields.values(), *schema.get("$defs", {}).values(), *schema.get("anyOf", ())]
+    inner += [schema["items"]] if "items" in schema else []
+    return all(_is_strict(part, provider) for part in inner)
+
+
+def _completion(request, reply):
+    text = reply.content if isinstance(reply.content, str) else json.dumps(reply.content)
+    stop = _STOPS[request.provider].get(reply.stop, reply.stop)
+    if request.provider == "anthropic":
+        thinking = {"type": "thinking", "thinking": "Reading.", "signature": "x"}
+        blocks = [thinking, {"type": "text", "text": text}]
+        body = {"type": "message", "role": "assistant", "content": blocks, "stop_reason": stop}
+        usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
+    else:
+        refusal = "I cannot help with that." if reply.stop == "refused" else None
+        message = {"role": "assistant", "content": text, "refusal": refusal}
+        choice = {"index": 0, "message": message, "finish_reason": stop}
+        body = {"object": "chat.completion", "created": 0, "choices": [choice]}
+        usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
+    body |= {"id": "loopback", "model": request.body["model"]}
+    return body | {"usage": usage} if reply.counted else body
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send(self.server.llm.describe(urlsplit(self.path).path, self._headers()))
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if provider := _ROUTES.get(self.path):
+            self._send(self.server.llm.complete(Request(provider, self._headers(), body)))
+        else:
+            self._send(Failure(404, "No such route"))
+
+    def log_message(self, *_):
+        pass
+
+    def _headers(self):
+        return {name.lower(): value for name, value in self.headers.items()}
+
+    def _send(self, outcome):
+        """A `Failure`, a JSON body, or bytes to send as they are."""
+        status, headers = 200, {}
+        if isinstance(outcome, Failure):
+            status, headers = outcome.status, outcome.headers
+            error = {"type": outcome.code, "code": outcome.code, "message": outcome.message}
+            outcome = {"type": "error", "error": error}
+        data = outcome if isinstance(outcome, bytes) else json.dumps(outcome).encode()
+        headers = {"content-type": "application/json", "content-length": len(data), **headers}
+        try:
+            self.send_response(status)
+            for name, value in headers.items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            self.wfile.write(data)
+        except ConnectionError:
+            pass  # The client timed out or was killed, which some tests intend.
