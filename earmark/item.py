@@ -97,6 +97,8 @@ class Item(Value):
     """What the question is about, where a task asks several: a category, an event, a dimension."""
     evidence: tuple[Mark, ...] = ()
     """Where to listen, when the answer's own marks do not say."""
+    basis: tuple[Mark, ...] = ()
+    """Every span that a number was counted or summed from, so that a clip can do it again."""
     near_misses: tuple[Mark, ...] = ()
     """What the machine weighed and rejected: a reviewer's way to find what it missed."""
     confidence: Probability | None = None
@@ -105,7 +107,7 @@ class Item(Value):
     @model_validator(mode="after")
     def _lies_inside_its_audio(self) -> Self:
         duration_ms = self.audio.duration_ms
-        for mark in (*self.marks, *self.evidence, *self.near_misses):
+        for mark in (*self.marks, *self.evidence, *self.basis, *self.near_misses):
             if mark.span.end_ms > duration_ms:
                 raise ValueError(f"{mark.span} lies outside its audio, {self.audio.span}")
         return self

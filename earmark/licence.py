@@ -19,8 +19,10 @@ _SPELLINGS = {
 }
 _ABBREVIATIONS = {
     r"(https?://)?(www\.)?creativecommons\.org|creative ?commons": "cc",
+    r"(?<=\d),(?=\d)": ".",
     r"[-_/,()\s–‑]+": " ",
-    r"\b(licen[cs]es?|international|unported|generic|universal|version|legalcode|deed)\b(\.\w+)?": "",
+    r"\b(licen[cs]es?|international|unported|generic|universal|version)\b": "",
+    r"\b(legalcode|deed)\b.*": "",
     r"attribution": "by",
     r"non ?commercial": "nc",
     r"share ?alike": "sa",

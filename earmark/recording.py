@@ -1,5 +1,7 @@
 """A recording, and where it came from."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from earmark.hashing import digest
@@ -43,6 +45,17 @@ class Credit(Value):
     """The public page, if there is one."""
 
 
+WithdrawalCause = Literal[
+    "replaced", "gone", "licence_changed", "length_changed", "duplicate", "removed", "sensitive"
+]
+
+
+class Withdrawal(Value):
+    cause: WithdrawalCause
+    """All that a release is told."""
+    reason: str
+
+
 class Recording(Value):
     audio: Audio
     credit: Credit
@@ -52,7 +65,7 @@ class Recording(Value):
     """SHA-256 of the file as added, so that adding it again decodes nothing."""
     supplied_transcript: str | None = None
     """The digest of the transcript that came with it."""
-    withdrawn: str | None = None
+    withdrawn: Withdrawal | None = None
     """Why it is out of every task. Its results and verdicts are kept."""
 
     @property

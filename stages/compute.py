@@ -10,6 +10,7 @@ from platformdirs import user_cache_path
 
 from earmark.errors import Unavailable
 from earmark.stages.context import Context
+from earmark.stages.quiet import quieten_model_libraries
 
 _TURN = threading.RLock()
 
@@ -19,6 +20,7 @@ def model_turn(context: Context) -> Iterator[None]:
     """Hold while loading or running a model: each uses every core, and few are thread-safe."""
     with _TURN:
         context.check_cancelled()
+        quieten_model_libraries()
         import torch
 
         torch.set_num_threads(threads(context))

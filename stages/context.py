@@ -11,7 +11,7 @@ from earmark.storage.workspace import Workspace
 Made = TypeVar("Made")
 
 ProgressListener = Callable[[str, str, float], None]
-"""Takes a stage's name, a recording's id and the share of that work which is done."""
+"""Takes a step's name, a recording's id and the share of that work which is done."""
 
 
 class Context:
@@ -49,11 +49,11 @@ class Context:
             raise Unavailable(str(made))
         return cast(Made, made)
 
-    def progress(self, stage: str, recording_id: str, share: float) -> None:
+    def progress(self, step: str, recording_id: str, share: float) -> None:
         """Long work calls this often, which is also where it notices an interruption."""
         self.check_cancelled()
         if self._on_progress:
-            self._on_progress(stage, recording_id, share)
+            self._on_progress(step, recording_id, share)
 
     def cancel(self) -> None:
         self._cancelled.set()

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from earmark.errors import RecordingFailed
-from earmark.hashing import digest
+from earmark.hashing import digest, digest_file
 from earmark.recording import Audio, Recording, Refusal
 from earmark.storage.files import Files
 
@@ -30,9 +30,14 @@ class Catalogue:
     def put_audio(self, audio: Audio, flac: Path) -> None:
         with flac.open("rb") as file:
             self._files.write(f"audio/{audio.file_name}", file)
+        self._files.write(_checksum_path(audio), digest_file(flac).encode())
 
     def has_audio(self, audio: Audio) -> bool:
-        return self._files.exists(f"audio/{audio.file_name}")
+        return all(map(self._files.exists, [f"audio/{audio.file_name}", _checksum_path(audio)]))
+
+    def audio_checksum(self, audio: Audio) -> str:
+        """SHA-256 of the FLAC file as it was stored."""
+        return (self._files.read(_checksum_path(audio)) or b"").decode()
 
     def open_audio(self, audio: Audio) -> BinaryIO:
         try:
@@ -50,6 +55,10 @@ class Catalogue:
 
     def clear_refusal(self, source: str) -> None:
         self._files.delete(_refusal_path(source))
+
+
+def _checksum_path(audio: Audio) -> str:
+    return f"checksums/{audio.file_name}.sha256"
 
 
 def _refusal_path(source: str) -> str:

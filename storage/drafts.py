@@ -1,6 +1,7 @@
 """Which stored result is each recording's current draft, per task."""
 
 from earmark.item import Item
+from earmark.recording import Recording
 from earmark.storage.files import Files
 from earmark.value import Value
 
@@ -19,9 +20,11 @@ class DraftEntry(Value):
     revision: str
     """The recording's, when it was drafted."""
     key: str | None = None
-    """Of the stored `Draft`; None if the recording was set aside."""
+    """Of the stored `Draft`, if it got that far."""
     items: int = 0
     reason: str | None = None
+    set_aside: bool = False
+    """The recording itself was at fault, as opposed to holding nothing to ask about."""
 
 
 class DraftIndex(Value):
@@ -32,16 +35,24 @@ class DraftIndex(Value):
     stopped: str | None = None
     """Why the last run ended early, which may have left older drafts in place."""
 
+    def current(self, recording: Recording) -> DraftEntry | None:
+        """None if the recording was added, or given another transcript, since the last run."""
+        entry = self.entries.get(recording.id)
+        return entry if entry and entry.revision == recording.revision else None
+
 
 class Drafts:
     def __init__(self, files: Files) -> None:
         self._files = files
 
-    def index(self, task: str) -> DraftIndex | None:
-        """None until the task has been curated."""
-        return self._files.load(f"drafts/{task}.json", DraftIndex)
+    def tasks(self) -> list[str]:
+        """Those that have been curated."""
+        names = self._files.names("drafts")
+        return [n.removesuffix(".json") for n in names if n.endswith(".json") and n[0] != "."]
+
+    def index(self, task: str) -> DraftIndex:
+        return self._files.load(f"drafts/{task}.json", DraftIndex) or DraftIndex()
 
     def update(self, task: str, entries: dict[str, DraftEntry], stopped: str | None) -> None:
-        earlier = self.index(task) or DraftIndex()
-        index = DraftIndex(entries=earlier.entries | entries, stopped=stopped)
+        index = DraftIndex(entries=self.index(task).entries | entries, stopped=stopped)
         self._files.save(f"drafts/{task}.json", index)

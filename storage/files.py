@@ -68,7 +68,7 @@ class Files:
 
     def delete(self, path: str) -> None:
         if self.exists(path):
-            self._fs.rm(self._full(path), recursive=True)
+            self._fs.rm_file(self._full(path))
 
     def load(self, path: str, kind: type[Model]) -> Model | None:
         data = self.read(path)

@@ -3,7 +3,9 @@ import os
 import pytest
 from hypothesis import settings
 
+from earmark.flows.launch import prefect_session
 from earmark.storage.workspace import Workspace
+from tests.support.llm_server import LlmServer
 
 settings.register_profile("earmark", derandomize=True, max_examples=100, deadline=None)
 settings.load_profile("earmark")
@@ -22,3 +24,19 @@ def _without_the_developers_settings():
 @pytest.fixture
 def workspace(tmp_path):
     return Workspace(tmp_path / "workspace")
+
+
+@pytest.fixture
+def llm(monkeypatch):
+    """An OpenAI-compatible server that the settings point at."""
+    with LlmServer() as server:
+        for name, value in server.environment("openai").items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture(scope="session")
+def prefect_server(_without_the_developers_settings):
+    """One real server for all flow tests, since each takes seconds to start."""
+    with prefect_session():
+        yield os.environ["PREFECT_API_URL"]

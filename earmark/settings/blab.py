@@ -10,6 +10,8 @@ from earmark.settings.section import Section
 class BlabSettings(Section):
     """What all BLAB tasks share."""
 
+    blab_preset = {"min_minutes": 15, "max_minutes": 120}
+
     seed: int = 0
     """Decides every random choice, such as each item's wording."""
     min_minutes: float = Field(default=0, ge=0)
@@ -27,9 +29,11 @@ class BlabSettings(Section):
 class AdSettings(Section):
     """Advertisement localization."""
 
+    blab_preset = {"chunk_sentences": 20, "release_without_ads": False}
+
     chunk_sentences: int = Field(default=20, ge=1)
     """Sentences that an LLM judges per request."""
-    local_model: str = "sentence-transformers/all-MiniLM-L6-v2"
+    local_model: str = "intfloat/e5-small-v2"
     """The sentence encoder of the local provider: a Hub id or a folder."""
     release_without_ads: bool = True
     """Whether a recording with no ad is released, with an empty answer."""

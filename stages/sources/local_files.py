@@ -1,0 +1,89 @@
+"""Turns the paths that a user names into candidates."""
+
+import mimetypes
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from earmark.errors import UsageError
+from earmark.licence import allowed_licence
+from earmark.recording import Credit
+from earmark.settings import Settings
+from earmark.stages.sources.intake import Candidate
+from earmark.stages.speech.supplied import read_transcript
+
+# Inside a folder these are passed over. Anything else is FFmpeg's to judge.
+_COMPANION_SUFFIXES = frozenset(
+    {".cue", ".db", ".description", ".docx", ".ini", ".json", ".jsonl", ".log", ".m3u", ".m3u8"}
+    | {".md", ".nfo", ".part", ".pdf", ".rttm", ".srt", ".toml", ".vtt", ".webp", ".xlsx"}
+    | {".xml", ".yaml", ".yml", ".zip"}
+)
+# Python's own table, since the system's differs between machines.
+_BUILT_IN_TYPES = mimetypes.MimeTypes().types_map[True]
+_OWN_FOLDER_MARKS = ("workspace.json", "manifest.json")
+
+
+def local_candidates(
+    paths: Sequence[Path],
+    settings: Settings,
+    licence: str,
+    credit: str | None = None,
+    title: str | None = None,
+    transcript: Path | None = None,
+) -> list[Candidate]:
+    """Checks the whole request before any file is decoded."""
+    spdx = allowed_licence(licence, settings.sources.allowed_licenses)
+    files = list(dict.fromkeys(file for path in paths for file in media_files(path)))
+    if len(files) > 1 and (transcript or title):
+        raise UsageError(f"--transcript and --title describe one file, not {len(files)}.")
+    language = None if settings.asr.language == "auto" else settings.asr.language
+    text = read_transcript(transcript, language) if transcript else None
+    return [
+        Candidate(
+            file=file,
+            source=_printable(str(file)),
+            credit=Credit(title=title or _printable(file.stem), licence=spdx, line=credit or None),
+            transcript=text,
+            titled=bool(title),
+        )
+        for file in files
+    ]
+
+
+def media_files(path: Path) -> list[Path]:
+    """The file itself, or the audio and video in a folder and beneath it."""
+    path = Path(os.path.normpath(path.expanduser().absolute()))
+    if not path.exists():
+        raise UsageError(f"{path} does not exist.")
+    files = list(_walk(path)) if path.is_dir() else [path]
+    if not files:
+        raise UsageError(f"{path} holds no audio or video files.")
+    return files
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for entry in sorted(folder.iterdir()):
+        if entry.name.startswith("."):
+            continue
+        if not entry.is_dir():
+            if not _is_companion(entry):
+                yield entry
+        elif not entry.is_symlink() and not _is_earmarks_own(entry):
+            yield from _walk(entry)
+
+
+def _is_earmarks_own(folder: Path) -> bool:
+    """A workspace or a release, whose audio is a copy of what was added."""
+    marked = any((folder / mark).exists() for mark in _OWN_FOLDER_MARKS)
+    return marked and any((folder / part).is_dir() for part in ("recordings", "blab"))
+
+
+def _is_companion(file: Path) -> bool:
+    suffix = file.suffix.lower()
+    kind = _BUILT_IN_TYPES.get(suffix, "")
+    return not suffix or suffix in _COMPANION_SUFFIXES or kind.startswith(("text/", "image/"))
+
+
+def _printable(name: str) -> str:
+    """A file name need not be valid Unicode, but JSON must be."""
+    return os.fsencode(name).decode(errors="replace")

@@ -1,0 +1,139 @@
+"""The stages that listen: where the speech is, in which language, and what it says."""
+
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from earmark.errors import SetAside
+from earmark.provenance import Recipe
+from earmark.recording import Recording
+from earmark.span import Span
+from earmark.stages.audio.samples import SampleReader, open_samples
+from earmark.stages.compute import device, model_turn, threads
+from earmark.stages.context import Context
+from earmark.stages.hub import Model, pin
+from earmark.stages.speech.invented import LOOP, cut_loops
+from earmark.stages.speech.progress import report
+from earmark.stages.speech.text import Segment, Text, Token
+from earmark.stages.speech.whisper_weights import ctranslate2_folder
+from earmark.storage.results import Stored
+from earmark.transcript import Discarded, join_words, split_words
+from earmark.value import Value
+
+if TYPE_CHECKING:
+    from earmark.stages.speech.whisperx_asr import Whisper
+
+WHISPERX_VERSION = version("whisperx")
+NO_SPEECH = "No speech was found in it."
+_DEFAULT_MODELS = {"cuda": "Systran/faster-whisper-large-v3", "cpu": "openai/whisper-base"}
+_BLOCK_MS = 15 * 60_000
+_LANGUAGE_CHUNKS = 3
+
+
+class Speech(Value):
+    chunks: tuple[Span, ...]
+    language: str
+
+
+def whisper_model(context: Context) -> Model:
+    name = context.settings.asr.model
+    return pin(context, _DEFAULT_MODELS[device(context)] if name == "auto" else name, "asr.model")
+
+
+def ready_whisper(context: Context) -> Model:
+    """The model, downloaded, converted and known to load."""
+    with model_turn(context):
+        context.once(_load)
+    return whisper_model(context)
+
+
+def find_speech(context: Context, recording: Recording) -> Stored[Speech]:
+    language = context.settings.asr.language.lower()
+
+    def compute() -> Speech:
+        with model_turn(context), open_samples(context.workspace, recording.audio) as reader:
+            whisper = context.once(_load)
+            chunks = _speech_chunks(context, recording, whisper, reader)
+            if not chunks:
+                raise SetAside(NO_SPEECH)
+            if language != "auto":
+                return Speech(chunks=tuple(chunks), language=language)
+            # From the middle of each third, away from opening and closing music.
+            parts = 2 * _LANGUAGE_CHUNKS
+            sample = sorted({len(chunks) * odd // parts for odd in range(1, parts, 2)})
+            detected = whisper.language([reader.read(chunks[index]) for index in sample])
+            return Speech(chunks=tuple(chunks), language=detected)
+
+    recipe = Recipe(
+        stage="speech",
+        version=1,
+        settings={"language": language, "whisperx": WHISPERX_VERSION},
+        models=(whisper_model(context).ref,),
+    )
+    return context.results.obtain(recipe, [recording.id], Speech, compute)
+
+
+def recognise(context: Context, recording: Recording, speech: Stored[Speech]) -> Stored[Text]:
+    settings = context.settings.asr
+
+    def compute() -> Text:
+        chunks, language = speech.value.chunks, speech.value.language
+        texts: list[str] = []
+        with model_turn(context), open_samples(context.workspace, recording.audio) as reader:
+            whisper = context.once(_load)
+            for start in range(0, len(chunks), settings.batch_size):
+                report(context, "recognition", recording, start / len(chunks))
+                batch = chunks[start : start + settings.batch_size]
+                texts += whisper.decode([reader.read(chunk) for chunk in batch], language)
+        return _without_loops(dict(zip(chunks, texts, strict=True)), language)
+
+    recipe = Recipe(
+        stage="recognition",
+        version=1,
+        settings={
+            "beam_size": settings.beam_size,
+            "compute_type": settings.compute_type,
+            "whisperx": WHISPERX_VERSION,
+        },
+        models=(whisper_model(context).ref,),
+    )
+    return context.results.obtain(recipe, [recording.id, speech], Text, compute)
+
+
+def _load(context: Context) -> "Whisper":
+    from earmark.stages.speech.whisperx_asr import load_whisper
+
+    asr = context.settings.asr
+    folder = ctranslate2_folder(whisper_model(context))
+    return load_whisper(folder, device(context), asr.compute_type, asr.beam_size, threads(context))
+
+
+def _speech_chunks(
+    context: Context, recording: Recording, whisper: "Whisper", reader: SampleReader
+) -> list[Span]:
+    whole = recording.audio.span
+    chunks: list[Span] = []
+    start_ms = 0
+    while start_ms < whole.end_ms:
+        report(context, "speech", recording, start_ms / whole.end_ms)
+        block = Span(start_ms=start_ms, end_ms=start_ms + _BLOCK_MS).clamped(whole)
+        found = [
+            c.shifted(start_ms).clamped(block) for c in whisper.speech_chunks(reader.read(block))
+        ]
+        start_ms = block.end_ms
+        # The block's edge may have cut a word, so the next block starts with that chunk.
+        if start_ms < whole.end_ms and found and found[-1].end_ms > start_ms - 1000:
+            start_ms = found.pop().start_ms
+        chunks += [chunk for chunk in found if chunk.duration_ms]
+    return chunks
+
+
+def _without_loops(texts: dict[Span, str], language: str) -> Text:
+    segments, discarded = [], []
+    for span, text in texts.items():
+        kept, cut = cut_loops(split_words(text, language))
+        if kept:
+            segments.append(Segment(span=span, tokens=tuple(Token(text=word) for word in kept)))
+        if cut:
+            looped = join_words(cut, language)
+            discarded.append(Discarded(text=looped, span=span, reason=LOOP))
+    return Text(language=language, segments=tuple(segments), discarded=tuple(discarded))

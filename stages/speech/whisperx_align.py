@@ -1,0 +1,130 @@
+"""The adapter of WhisperX's second half: forced alignment. Hold `model_turn` around every call."""
+
+import io
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from whisperx import alignment
+
+from earmark.errors import Unavailable
+from earmark.recording import SAMPLE_RATE, SAMPLES_PER_MS
+from earmark.span import Span
+from earmark.stages.audio.samples import Samples
+from earmark.transcript import join_words, split_words
+
+_FRAME_SAMPLES = 320
+_SHORTEST_INPUT = 400
+# Attention costs the square of the window. Each sees a little of its neighbours, for context.
+_WINDOW_FRAMES = 500
+_CONTEXT_FRAMES = 25
+
+# `align` downloads NLTK's sentence splitter mid-run, which fails offline. Earmark splits
+# sentences itself, so `align` gets a splitter that finds a single one.
+alignment.nltk_load = lambda _: SimpleNamespace(span_tokenize=lambda text: [(0, len(text))])
+
+
+@dataclass(frozen=True)
+class Placed:
+    span: Span
+    """Counted from the first sample."""
+    score: float
+    heard: str
+    """The likeliest letters within the span, whatever the text says."""
+
+
+class Aligner:
+    def __init__(self, model: Any, metadata: dict[str, Any], device: str, tuned: bool) -> None:
+        self._dtype = _fast_dtype(device) if tuned else torch.float32
+        self._model = model.eval().to(self._dtype)
+        self._metadata = metadata
+        self._device = device
+        self._tuned = tuned
+        self._letters = {i: c for c, i in metadata["dictionary"].items() if c.isalpha()}
+
+    def place(self, samples: Samples, words: Sequence[Sequence[str]]) -> list[Placed | None]:
+        """Where each word is, given the parts it is spoken as; None where that is not found."""
+        language = self._metadata["language"]
+        pieces = [split_words(" ".join(parts), language) for parts in words]
+        text = join_words((piece for word in pieces for piece in word), language)
+        if not text or len(samples) < _SHORTEST_INPUT:
+            return [None] * len(words)
+        logits = self._logits(torch.from_numpy(samples)[None])
+        found = alignment.align(
+            [{"start": 0, "end": len(samples) / SAMPLE_RATE, "text": text}],
+            lambda _: SimpleNamespace(logits=logits),
+            {**self._metadata, "type": "huggingface"},
+            samples,
+            "cpu",
+        )["word_segments"]
+        if len(found) != sum(map(len, pieces)):
+            return [None] * len(words)
+        best = logits[0].argmax(-1).tolist()
+        remaining = iter(found)
+        return [self._joined(list(islice(remaining, len(word))), best) for word in pieces]
+
+    def _joined(self, pieces: list[dict[str, float]], best: list[int]) -> Placed | None:
+        # WhisperX gives no score where it has interpolated the times.
+        if not pieces or any("score" not in piece for piece in pieces):
+            return None
+        span = Span.from_seconds(pieces[0]["start"], pieces[-1]["end"])
+        first, last = (ms * SAMPLES_PER_MS // _FRAME_SAMPLES for ms in (span.start_ms, span.end_ms))
+        frames = best[first:last]
+        changes = (
+            now for before, now in zip([None, *frames], frames, strict=False) if now != before
+        )
+        return Placed(
+            span=span,
+            score=round(sum(float(piece["score"]) for piece in pieces) / len(pieces), 3),
+            heard="".join(self._letters.get(index, "") for index in changes),
+        )
+
+    def _logits(self, waveform: Any) -> Any:
+        if not self._tuned:
+            return self._forward(waveform)
+        frames = (waveform.shape[1] - _SHORTEST_INPUT) // _FRAME_SAMPLES + 1
+        windows = []
+        for start in range(0, frames, _WINDOW_FRAMES):
+            first = max(0, start - _CONTEXT_FRAMES)
+            last = start + _WINDOW_FRAMES + _CONTEXT_FRAMES
+            logits = self._forward(waveform[:, first * _FRAME_SAMPLES : last * _FRAME_SAMPLES])
+            windows.append(logits[:, start - first : start - first + _WINDOW_FRAMES])
+        return torch.cat(windows, dim=1)
+
+    def _forward(self, waveform: Any) -> Any:
+        with torch.inference_mode():
+            output = self._model(waveform.to(self._device, self._dtype))
+        # Transformers' and torchaudio's models both put the logits first.
+        return output[0].float().cpu()
+
+
+def default_aligner(language: str) -> str | None:
+    """A Hub id, or the name of one of torchaudio's models."""
+    defaults = alignment.DEFAULT_ALIGN_MODELS_HF | alignment.DEFAULT_ALIGN_MODELS_TORCH
+    return str(defaults[language]) if language in defaults else None
+
+
+@lru_cache(maxsize=2)
+def load_aligner(name_or_folder: str, language: str, device: str, tuned: bool) -> Aligner:
+    try:
+        # WhisperX prints its errors, and standard output is for results.
+        with redirect_stdout(io.StringIO()):
+            model, metadata = alignment.load_align_model(language, device, name_or_folder)
+    except (OSError, ValueError) as error:
+        raise Unavailable(
+            f"The aligner for {language!r} cannot be loaded ({error.__context__ or error}). "
+            "Name a wav2vec2 model or folder for it in alignment.models."
+        ) from None
+    return Aligner(model, metadata, device, tuned)
+
+
+def _fast_dtype(device: str) -> Any:
+    if device == "cuda":
+        return torch.float16
+    # Without the instructions, bfloat16 is emulated, and far slower than float32.
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32

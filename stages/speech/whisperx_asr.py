@@ -1,0 +1,86 @@
+"""The adapter of WhisperX's first half: finding speech, its language and its text.
+
+`FasterWhisperPipeline.transcribe` is not used: it wants the whole recording in memory, takes the
+language from the first 30 s whatever they hold, and keeps it for the next file after a crash.
+Its parts are called in the same order instead. Hold `model_turn` around every call.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import torch
+from faster_whisper.tokenizer import Tokenizer
+from whisperx.asr import load_model
+from whisperx.audio import N_SAMPLES, log_mel_spectrogram
+
+from earmark.errors import Unavailable
+from earmark.recording import SAMPLE_RATE
+from earmark.span import Span
+from earmark.stages.audio.samples import Samples
+
+_CHUNK_SECONDS = 30
+
+
+class Whisper:
+    def __init__(self, pipeline: Any) -> None:
+        self._pipeline = pipeline
+        self._model = pipeline.model
+
+    def speech_chunks(self, samples: Samples) -> list[Span]:
+        """Stretches of speech of up to 30 s, counted from the first sample."""
+        vad, thresholds = self._pipeline.vad_model, self._pipeline._vad_params
+        scores = vad({"waveform": vad.preprocess_audio(samples), "sample_rate": SAMPLE_RATE})
+        chunks = vad.merge_chunks(
+            scores, _CHUNK_SECONDS, onset=thresholds["vad_onset"], offset=thresholds["vad_offset"]
+        )
+        return [Span.from_seconds(chunk["start"], chunk["end"]) for chunk in chunks]
+
+    def language(self, chunks: Sequence[Samples]) -> str:
+        """The likeliest over all the chunks, so that one song cannot decide."""
+        if not self._model.model.is_multilingual:
+            return "en"
+        votes: Counter[str] = Counter()
+        encoded = self._model.encode(self._features(chunks))
+        for chunk, guesses in zip(chunks, self._model.model.detect_language(encoded), strict=True):
+            votes.update({token.strip("<|>"): share * len(chunk) for token, share in guesses})
+        return votes.most_common(1)[0][0]
+
+    def decode(self, chunks: Sequence[Samples], language: str) -> list[str]:
+        try:
+            multilingual = self._model.model.is_multilingual
+            tokenizer = Tokenizer(self._model.hf_tokenizer, multilingual, "transcribe", language)
+        except ValueError:
+            raise Unavailable(
+                f'Whisper knows no language {language!r}. Set asr.language to a code such as "en".'
+            ) from None
+        features = self._features(chunks)
+        result = self._model.generate_segment_batched(features, tokenizer, self._pipeline.options)
+        return list(result["text"])
+
+    def _features(self, chunks: Sequence[Samples]) -> Any:
+        bands = self._model.feat_kwargs.get("feature_size") or 80
+        fitted = [chunk[:N_SAMPLES] for chunk in chunks]
+        spectra = [log_mel_spectrogram(c, bands, padding=N_SAMPLES - len(c)) for c in fitted]
+        return torch.stack(spectra).numpy()
+
+
+@lru_cache(maxsize=1)
+def load_whisper(
+    folder: Path, device: str, compute_type: str, beam_size: int, threads: int
+) -> Whisper:
+    try:
+        pipeline = load_model(
+            str(folder),
+            device,
+            compute_type="default" if compute_type == "auto" else compute_type,
+            asr_options={"beam_size": beam_size},
+            threads=threads,
+        )
+    except (RuntimeError, ValueError) as error:
+        raise Unavailable(
+            f"Whisper cannot be loaded on {device} ({error}). Check asr.model and asr.compute_type."
+        ) from None
+    return Whisper(pipeline)

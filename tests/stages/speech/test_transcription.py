@@ -1,0 +1,143 @@
+"""Real WhisperX with real weights, on speech whose times are known."""
+
+from functools import cache
+
+import nltk
+import numpy as np
+import pytest
+import soundfile
+from scipy.signal import resample_poly
+
+from earmark.errors import SetAside, Unavailable
+from earmark.stages.context import Context
+from earmark.stages.speech import recognition, whisperx_align, whisperx_asr
+from earmark.stages.speech.transcription import transcribe
+from earmark.stages.speech.whisper_weights import ctranslate2_folder
+from examples.make_podcast import RATE, jingle, silence, speak
+from tests.support.recordings import add_file
+from tests.support.shared_data import shared
+
+pytestmark = pytest.mark.models
+
+READ = "Our sponsor sells warm socks. Use the code SAVE 20."
+
+
+@cache
+def sponsor_read():
+    samples = speak("host", READ.replace("SAVE 20", "save twenty"))
+    loud = np.flatnonzero(np.abs(samples) > 0.02)
+    return samples[loud[0] : loud[-1]]
+
+
+def add(workspace, tmp_path, *pieces, subtitles=None):
+    soundfile.write(tmp_path / "a.wav", np.concatenate(pieces), RATE)
+    if subtitles:
+        (tmp_path / "a.srt").write_text(subtitles)
+    transcript = tmp_path / "a.srt" if subtitles else None
+    return add_file(workspace, tmp_path / "a.wav", transcript=transcript).recording
+
+
+def cue(start, end, text):
+    return f"1\n00:00:{start:06.3f} --> 00:00:{end:06.3f}\n{text}\n\n"
+
+
+def assert_fits_the_read(words, start_s):
+    assert words[0].span.start_s == pytest.approx(start_s, abs=0.2)
+    assert words[-1].span.end_s == pytest.approx(start_s + len(sponsor_read()) / RATE, abs=0.2)
+    assert not any(word.estimated for word in words)
+    assert all(0 < word.confidence <= 1 for word in words)
+
+
+def test_speech_after_a_long_jingle_is_english_and_timed_without_nltk_data(
+    workspace, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(nltk.data, "path", [])
+    monkeypatch.delattr(nltk, "download")
+    recording = add(workspace, tmp_path, *[jingle()] * 9, silence(5), sponsor_read(), silence(5))
+    transcript = transcribe(Context(workspace), recording).value
+    assert transcript.language == "en"
+    assert transcript.text.lower().startswith("our sponsor sells")
+    assert_fits_the_read(transcript.words, 41)
+
+
+def test_a_second_run_calls_no_model_and_a_new_aligner_calls_only_itself(
+    workspace, tmp_path, monkeypatch
+):
+    recording = add(workspace, tmp_path, sponsor_read(), silence(1))
+    first = transcribe(Context(workspace), recording)
+    monkeypatch.delattr(whisperx_asr, "load_whisper")
+    with monkeypatch.context() as patch:
+        patch.delattr(whisperx_align, "load_aligner")
+        assert transcribe(Context(workspace), recording) == first
+    monkeypatch.setenv("EARMARK_ALIGNMENT__ENGINE", "stock")
+    stock = transcribe(Context(workspace), recording)
+    assert stock.key != first.key
+    for ours, theirs in zip(first.value.words, stock.value.words, strict=True):
+        assert ours.span.start_ms == pytest.approx(theirs.span.start_ms, abs=60)
+
+
+def test_words_survive_the_edges_of_blocks_and_windows(workspace, tmp_path, monkeypatch):
+    monkeypatch.setattr(recognition, "_BLOCK_MS", 40_000)
+    recording = add(workspace, tmp_path, silence(38), sponsor_read(), silence(2))
+    assert_fits_the_read(transcribe(Context(workspace), recording).value.words, 38)
+
+
+def test_subtitles_that_are_half_a_second_late_are_aligned_to_the_audio(workspace, tmp_path):
+    end = 5.5 + len(sponsor_read()) / RATE
+    subtitles = cue(5.5, end, READ) + cue(end + 3, end + 4, "Thanks for watching!")
+    recording = add(
+        workspace, tmp_path, silence(5), sponsor_read(), silence(5), subtitles=subtitles
+    )
+    transcript = transcribe(Context(workspace), recording).value
+    assert transcript.text == READ
+    assert [text.text for text in transcript.discarded] == ["Thanks for watching!"]
+    assert_fits_the_read(transcript.words, 5)
+
+
+def test_text_too_long_to_align_gets_estimated_times(workspace, tmp_path):
+    text = " ".join(["the weather is fine"] * 40)
+    recording = add(workspace, tmp_path, sponsor_read()[:RATE], subtitles=cue(0, 1, text))
+    transcript = transcribe(Context(workspace), recording).value
+    assert transcript.text == text
+    assert {(word.estimated, word.confidence) for word in transcript.words} == {(True, 0)}
+
+
+def test_another_recordings_subtitles_are_noticed(workspace, tmp_path):
+    subtitles = cue(0, 3, "A quick brown fox jumped high in my big garden.")
+    recording = add(workspace, tmp_path, sponsor_read(), subtitles=subtitles)
+    with pytest.raises(SetAside, match="not what is heard"):
+        transcribe(Context(workspace), recording)
+
+
+@pytest.mark.parametrize("sound", [None, "jazz_guitar.flac", "cinematic.flac"])
+def test_silence_and_music_give_a_reason_and_no_words(workspace, tmp_path, sound):
+    samples = silence(2)
+    if sound:
+        music, rate = soundfile.read(shared("sounds") / sound, always_2d=True)
+        samples = resample_poly(music.mean(axis=1), RATE, rate)
+    with pytest.raises(SetAside, match="No speech"):
+        transcribe(Context(workspace), add(workspace, tmp_path, samples))
+
+
+def test_a_language_without_an_aligner_is_set_aside_before_decoding(
+    workspace, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(whisperx_asr.Whisper, "language", lambda *_: "cy")
+    monkeypatch.delattr(whisperx_asr.Whisper, "decode")
+    with pytest.raises(SetAside, match=r"'cy'.*asr\.language"):
+        transcribe(Context(workspace), add(workspace, tmp_path, sponsor_read()))
+
+
+def test_a_folder_in_ctranslate2s_format_is_used_as_it_is(workspace, tmp_path, monkeypatch):
+    folder = ctranslate2_folder(recognition.whisper_model(Context(workspace)))
+    monkeypatch.setenv("EARMARK_ASR__MODEL", str(folder))
+    result = transcribe(Context(workspace), add(workspace, tmp_path, sponsor_read()))
+    assert "socks" in result.value.text
+    assert str(folder.parent) not in str(result.lineage)
+
+
+def test_a_folder_that_holds_no_model_names_the_setting(workspace, tmp_path, monkeypatch):
+    (tmp_path / "empty").mkdir()
+    monkeypatch.setenv("EARMARK_ASR__MODEL", str(tmp_path / "empty"))
+    with pytest.raises(Unavailable, match=r"asr\.model"):
+        transcribe(Context(workspace), add(workspace, tmp_path, silence(1)))
