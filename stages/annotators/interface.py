@@ -38,6 +38,10 @@ class Usage(Value):
     input_tokens: int = 0
     output_tokens: int = 0
 
+    def __str__(self) -> str:
+        tokens = f"{self.input_tokens:,} input and {self.output_tokens:,} output tokens"
+        return f"{self.requests:,} requests, {tokens}"
+
 
 class Annotator(Protocol):
     """Every answer is stored, under a recipe that names the model and the prompt."""

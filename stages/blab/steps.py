@@ -1,0 +1,7 @@
+"""The steps that several tasks share."""
+
+from earmark.stages.blab.task import Step
+from earmark.stages.speech.progress import TRANSCRIBE_STEP
+from earmark.stages.speech.transcription import transcribe
+
+TRANSCRIBE = Step(TRANSCRIBE_STEP, transcribe)

@@ -1,0 +1,23 @@
+"""The tasks that Earmark can draft."""
+
+from collections.abc import Iterable
+
+from earmark.errors import UsageError
+from earmark.stages.blab import advertisement_localization, word_localization
+from earmark.stages.blab.task import BlabTask
+
+TASKS = {
+    task.name: task
+    for task in (
+        word_localization.TASK,
+        advertisement_localization.TASK,
+    )
+}
+
+
+def tasks_named(names: Iterable[str]) -> list[BlabTask]:
+    """In the table's order. "all" names every task."""
+    wanted = {name.lower().replace("-", "_") for name in names}
+    if unknown := sorted(wanted - {*TASKS, "all"}):
+        raise UsageError(f"There is no task {unknown[0]!r}. Choose from: all, {', '.join(TASKS)}.")
+    return [task for name, task in TASKS.items() if name in wanted or "all" in wanted]

@@ -1,0 +1,50 @@
+"""What a BLAB task is made of."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
+from earmark.item import Item
+from earmark.recording import Recording
+from earmark.settings import Settings
+from earmark.stages.context import Context
+from earmark.storage.drafts import Draft
+from earmark.storage.results import Stored
+from earmark.transcript import Transcript
+
+Row = Mapping[str, JsonValue]
+"""Fields of an entry of blab/<task>.json."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """Work on one recording, and one node of the flow's graph.
+
+    A step fetches its own inputs, which the store makes free. `after` only lets the scheduler
+    run them first, and show them apart.
+    """
+
+    name: str
+    run: Callable[[Context, Recording], object]
+    after: tuple["Step", ...] = ()
+
+
+def question_then_format(item: Item, answer_format: str) -> Row:
+    return {"question": item.question, "prompt": f"{item.question} {answer_format}"}
+
+
+@dataclass(frozen=True)
+class BlabTask:
+    name: str
+    flow_name: str
+    after: tuple[Step, ...]
+    draft: Callable[[Context, Recording], Stored[Draft]]
+    row: Callable[[Item, Transcript | None], Row]
+    """The task's own fields, as the BLAB authors' scorer reads them."""
+    left_out: Callable[[Item, Settings], str | None] = lambda item, settings: None
+    """Why an item stays out of a release. Asked after review, which may change the answer."""
+    asking: Callable[[Item, str], Row] = question_then_format
+    """The row's `question` and `prompt`, given the instruction on how to answer."""
+    report: Callable[[Context], str | None] = lambda context: None
+    """Runs once all recordings are drafted. Returns a line for the summary."""

@@ -1,0 +1,137 @@
+"""Runs one recording's work so that its failure is its own, and records how each task went."""
+
+import logging
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal
+
+from earmark.errors import EarmarkError, SetAside, Unavailable, UsageError
+from earmark.recording import Recording, Refusal
+from earmark.redaction import redact
+from earmark.settings import Settings
+from earmark.stages.annotators.interface import Usage
+from earmark.stages.blab.task import BlabTask, Step
+from earmark.stages.context import Context
+from earmark.storage.drafts import DraftEntry
+from earmark.value import Value
+
+_log = logging.getLogger(__name__)
+
+
+class Outcome(Value):
+    """All that passes between steps. The results themselves stay in the store."""
+
+    state: Literal["done", "set_aside", "failed", "stopped"] = "done"
+    reason: str | None = None
+    key: str | None = None
+    items: int = 0
+
+
+class TaskSummary(Value):
+    task: str
+    recordings: int
+    """That were drafted, with or without items."""
+    items: int
+    without_items: tuple[Refusal, ...]
+    set_aside: tuple[Refusal, ...]
+    stopped: str | None
+    """Why the task could not finish."""
+    report: str | None = None
+
+
+class RunSummary(Value):
+    tasks: tuple[TaskSummary, ...]
+    usage: Usage
+
+
+def chosen_recordings(context: Context, ids: Sequence[str] | None) -> list[Recording]:
+    active = context.workspace.catalogue.active()
+    if unknown := sorted(set(ids or ()) - {recording.id for recording in active}):
+        raise UsageError(f"The workspace has no recording {unknown[0]!r} in use.")
+    chosen = [recording for recording in active if not ids or recording.id in ids]
+    if not chosen:
+        raise EarmarkError(
+            f"{context.workspace.location} has no usable recordings. Add some with `earmark add`."
+        )
+    return chosen
+
+
+def unfit_length(recording: Recording, settings: Settings) -> Outcome | None:
+    """Asked before any step, so that no model hears a recording that gives no items."""
+    minutes, limits = recording.audio.duration_ms / 60_000, settings.blab
+    if minutes < limits.min_minutes:
+        return Outcome(reason=f"It is shorter than blab.min_minutes ({limits.min_minutes:g}).")
+    if minutes > limits.max_minutes:
+        return Outcome(reason=f"It is longer than blab.max_minutes ({limits.max_minutes:g}).")
+    return None
+
+
+def run_step(context: Context, step: Step, recording: Recording) -> Outcome:
+    def work() -> Outcome:
+        step.run(context, recording)
+        return Outcome()
+
+    return _isolated(context, work)
+
+
+def run_draft(context: Context, task: BlabTask, recording: Recording) -> Outcome:
+    def work() -> Outcome:
+        draft = task.draft(context, recording)
+        return Outcome(key=draft.key, items=len(draft.value.items), reason=draft.value.reason)
+
+    return _isolated(context, work)
+
+
+def _isolated(context: Context, work: Callable[[], Outcome]) -> Outcome:
+    try:
+        context.check_cancelled()
+        return work()
+    except SetAside as error:
+        return Outcome(state="set_aside", reason=str(error))
+    except Unavailable as error:
+        return Outcome(state="stopped", reason=str(error))
+    except EarmarkError as error:
+        return Outcome(state="failed", reason=str(error))
+    except OSError as error:
+        # A full disk or a lost mount is no fault of this recording.
+        return Outcome(state="stopped", reason=redact(f"A file cannot be used: {error}."))
+    except Exception as error:  # noqa: BLE001
+        _log.debug(redact(traceback.format_exc()))
+        reason = f"Unexpected {type(error).__name__}: {error}. Use --verbose for the traceback."
+        return Outcome(state="failed", reason=redact(reason))
+
+
+def record(context: Context, task: BlabTask, outcomes: Mapping[Recording, Outcome]) -> TaskSummary:
+    """Make these the task's current drafts. A recording whose work was stopped keeps its last."""
+
+    def reasons(*states: str) -> tuple[Refusal, ...]:
+        return tuple(
+            Refusal(source=recording.source, reason=outcome.reason)
+            for recording, outcome in outcomes.items()
+            if outcome.state in states and outcome.reason and not outcome.items
+        )
+
+    stopped = next((refusal.reason for refusal in reasons("stopped")), None)
+    if outcomes and all(outcome.state == "failed" for outcome in outcomes.values()):
+        stopped = "Every recording failed."
+    entries = {
+        recording.id: DraftEntry(
+            revision=recording.revision,
+            key=outcome.key,
+            items=outcome.items,
+            reason=outcome.reason,
+            set_aside=outcome.state != "done",
+        )
+        for recording, outcome in outcomes.items()
+        if outcome.state != "stopped"
+    }
+    context.workspace.drafts.update(task.name, entries, stopped)
+    return TaskSummary(
+        task=task.name,
+        recordings=sum(outcome.state == "done" for outcome in outcomes.values()),
+        items=sum(outcome.items for outcome in outcomes.values()),
+        without_items=reasons("done"),
+        set_aside=reasons("set_aside", "failed"),
+        stopped=stopped,
+        report=task.report(context),
+    )

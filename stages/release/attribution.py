@@ -1,0 +1,28 @@
+"""ATTRIBUTION.md: the credit that the recordings' licences ask for."""
+
+from collections.abc import Iterable
+
+from earmark.licence import licence_url
+from earmark.stages.markdown import table
+from earmark.stages.release.manifest import ReleasedRecording
+
+_HEAD = """\
+# Attribution
+
+Each recording stays under its own licence. All were changed in the same way: converted to
+16 kHz mono FLAC, without any video.
+"""
+
+
+def attribution(recordings: Iterable[ReleasedRecording]) -> str:
+    rows = [
+        (
+            f"audio/{recording.audio.file_name}",
+            recording.credit.title,
+            recording.credit.line or "not given",
+            f"{recording.credit.licence} {licence_url(recording.credit.licence) or ''}",
+            recording.credit.url or "",
+        )
+        for recording in recordings
+    ]
+    return f"{_HEAD}\n{table(('File', 'Title', 'Credit', 'Licence', 'Source'), rows)}\n"

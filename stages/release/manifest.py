@@ -1,0 +1,85 @@
+"""What a release says of itself."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from earmark.errors import EarmarkError, explain
+from earmark.item import Item
+from earmark.provenance import Recipe
+from earmark.recording import Audio, Credit, WithdrawalCause
+from earmark.value import Value
+
+FORMAT_VERSION = 1
+MANIFEST_FILE = "manifest.json"
+
+
+class ReleasedItem(Value):
+    """A line of items/<task>.jsonl: the typed form of a row of blab/<task>.json."""
+
+    item: Item
+    status: Literal["draft", "final"]
+    """Final once it has had the review that its task asks for, which may be none."""
+    labels: Literal["model-labelled", "reviewed"] = "model-labelled"
+    corrected: bool = False
+    """A reviewer changed or wrote it."""
+    transcript: str | None = None
+    """The path, inside the release, of the transcript that it was made from."""
+
+
+class Clip(Value):
+    """Where in a longer recording some audio was cut from."""
+
+    parent: Audio
+    offset_ms: int
+
+
+class ReleasedRecording(Value):
+    audio: Audio
+    credit: Credit
+    clip: Clip | None = None
+
+
+class ReleasedTask(Value):
+    items: int
+    drafts: int
+    answer_format: str
+    """The instruction that follows each question in a prompt."""
+    left_out: dict[str, int]
+    """How many recordings or items are not in it, by reason."""
+    left_out_by_review: tuple[str, ...]
+    """The ids of items that reviewers rejected, or have yet to approve."""
+    provenance: tuple[Recipe, ...]
+
+
+class Manifest(Value):
+    """Holds no clock time and no path, so that the same workspace gives the same bytes."""
+
+    format_version: int = FORMAT_VERSION
+    earmark_version: str
+    tasks: dict[str, ReleasedTask]
+    recordings: tuple[ReleasedRecording, ...]
+    withdrawn: dict[str, WithdrawalCause]
+    """Recordings that have left the workspace's tasks, by id."""
+    checksums: dict[str, str]
+    """SHA-256 of every other file, by path."""
+
+
+class _Versioned(BaseModel):
+    format_version: int
+
+
+def read_manifest(release: Path) -> Manifest:
+    try:
+        data = (release / MANIFEST_FILE).read_bytes()
+        if (version := _Versioned.model_validate_json(data).format_version) > FORMAT_VERSION:
+            raise EarmarkError(
+                f"{release} has release format {version}, and this Earmark reads up to "
+                f"{FORMAT_VERSION}. Upgrade Earmark."
+            )
+        return Manifest.model_validate_json(data)
+    except (FileNotFoundError, NotADirectoryError):
+        raise EarmarkError(f"{release} is not a release: it has no {MANIFEST_FILE}.") from None
+    except ValidationError as error:
+        raise EarmarkError(f"{release / MANIFEST_FILE} is damaged: {explain(error)}.") from None

@@ -1,0 +1,38 @@
+"""Opens a release."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from earmark.errors import EarmarkError
+from earmark.hashing import digest_file
+from earmark.recording import Audio
+from earmark.stages.release.manifest import ReleasedItem, read_manifest
+from earmark.transcript import Transcript
+
+
+class Release:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.manifest = read_manifest(folder)
+        self.recordings = {recording.audio.id: recording for recording in self.manifest.recordings}
+
+    def items(self, task: str) -> Iterator[ReleasedItem]:
+        """One at a time, a recording's together; none if the release lacks the task."""
+        if task in self.manifest.tasks:
+            with self._checked(f"items/{task}.jsonl").open("rb") as lines:
+                yield from map(ReleasedItem.model_validate_json, lines)
+
+    def transcript(self, released: ReleasedItem) -> Transcript | None:
+        if released.transcript is None:
+            return None
+        return Transcript.model_validate_json(self._checked(released.transcript).read_bytes())
+
+    def audio_path(self, audio: Audio) -> Path:
+        """Not checked against its checksum, which would read all of it."""
+        return self.folder / "audio" / audio.file_name
+
+    def _checked(self, path: str) -> Path:
+        file = self.folder / path
+        if not file.is_file() or digest_file(file) != self.manifest.checksums.get(path):
+            raise EarmarkError(f"{file} is missing, or has changed since the release was written.")
+        return file

@@ -1,0 +1,75 @@
+"""What a workspace holds, from its indexes alone."""
+
+from collections import Counter, defaultdict
+
+from earmark.recording import Recording, Refusal
+from earmark.storage.drafts import DraftIndex
+from earmark.storage.workspace import Workspace
+from earmark.value import Value
+
+
+class TaskStatus(Value):
+    items: int
+    recordings: int
+    """That gave items."""
+    waiting: int
+    """Recordings that `curate` has yet to see as they are now."""
+    without_items: dict[str, int]
+    """How many recordings gave none, by reason."""
+    stopped: str | None
+
+
+class SetAsideSource(Refusal):
+    tasks: tuple[str, ...] = ()
+    """The tasks that set it aside; none if it never reached any."""
+
+
+class Status(Value):
+    workspace: str
+    recordings: int
+    """Usable ones: not withdrawn, and not set aside by every task that tried them."""
+    hours: float
+    set_aside: tuple[SetAsideSource, ...]
+    tasks: dict[str, TaskStatus]
+
+
+def workspace_status(workspace: Workspace) -> Status:
+    indexes = {task: workspace.drafts.index(task) for task in workspace.drafts.tasks()}
+    set_aside = [SetAsideSource(**dict(refusal)) for refusal in workspace.catalogue.refusals()]
+    active, usable = [], []
+    for recording in workspace.catalogue.all():
+        if recording.withdrawn:
+            set_aside.append(
+                SetAsideSource(source=recording.source, reason=recording.withdrawn.reason)
+            )
+            continue
+        active.append(recording)
+        entries = {task: e for task, index in indexes.items() if (e := index.current(recording))}
+        tasks_by_reason = defaultdict(list)
+        for task, entry in entries.items():
+            if entry.set_aside:
+                tasks_by_reason[str(entry.reason)].append(task)
+        set_aside += [
+            SetAsideSource(source=recording.source, reason=reason, tasks=tuple(tasks))
+            for reason, tasks in tasks_by_reason.items()
+        ]
+        if not entries or not all(entry.set_aside for entry in entries.values()):
+            usable.append(recording)
+    return Status(
+        workspace=workspace.location,
+        recordings=len(usable),
+        hours=round(sum(recording.audio.duration_ms for recording in usable) / 3_600_000, 3),
+        set_aside=tuple(sorted(set_aside, key=lambda source: source.source)),
+        tasks={task: _task_status(index, active) for task, index in indexes.items()},
+    )
+
+
+def _task_status(index: DraftIndex, recordings: list[Recording]) -> TaskStatus:
+    entries = [entry for recording in recordings if (entry := index.current(recording))]
+    return TaskStatus(
+        items=sum(entry.items for entry in entries),
+        recordings=sum(entry.items > 0 for entry in entries),
+        waiting=len(recordings) - len(entries),
+        without_items=Counter(str(e.reason) for e in entries if not e.items and not e.set_aside),
+        stopped=index.stopped,
+    )
