@@ -1,0 +1,37 @@
+"""`build`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from earmark.cli.curate import curate
+from earmark.cli.release import package
+from earmark.cli.sources import add
+
+app = typer.Typer()
+
+_MAIN_TASKS = ["advertisement_localization", "word_localization"]
+
+
+@app.command()
+def build(
+    ctx: typer.Context,
+    paths: Annotated[list[str], typer.Argument(help="Whatever `add` takes.")],
+    folder: Annotated[Path, typer.Option("--out", metavar="DIR", help="A new or empty folder.")],
+    licence: Annotated[
+        str, typer.Option("--license", "--licence", help="Their licence, such as CC-BY-4.0.")
+    ],
+    credit: Annotated[str | None, typer.Option(help="Whom the release credits for them.")] = None,
+    task: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="May be repeated. Ads and words by default."),
+    ] = None,
+) -> None:
+    """`add`, `curate` and `package --unreviewed` in one: from recordings to a release of drafts."""
+    from earmark.stages.blab.table import tasks_named
+
+    tasks = [chosen.name for chosen in tasks_named(task or _MAIN_TASKS)]
+    add(ctx, [Path(path) for path in paths], licence, credit)
+    curate(ctx, tasks)
+    package(ctx, folder, unreviewed=True, task=tasks)

@@ -1,0 +1,34 @@
+"""`status`."""
+
+from typing import Annotated
+
+import typer
+
+from earmark.cli.console import counted, open_workspace, out, print_set_aside, print_table
+from earmark.stages.status import workspace_status
+
+app = typer.Typer()
+
+
+@app.command()
+def status(
+    ctx: typer.Context,
+    as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False,
+) -> None:
+    """Show the recordings, the drafts, and what was set aside and why."""
+    state = workspace_status(open_workspace(ctx))
+    if as_json:
+        print(state.model_dump_json(indent=2))
+        return
+    out.print(f"{state.workspace}: {counted(state.recordings, 'recording')}, {state.hours:.2f} h")
+    if state.tasks:
+        print_table(
+            ("Task", "Draft items", "From recordings", "Not curated yet"),
+            [(name, t.items, t.recordings, t.waiting) for name, t in state.tasks.items()],
+        )
+    for name, task in state.tasks.items():
+        for reason, count in task.without_items.items():
+            out.print(f"{name}: no items from {counted(count, 'recording')}: {reason}")
+        if task.stopped:
+            out.print(f"{name} stopped early: {task.stopped}", style="red")
+    print_set_aside(state.set_aside)

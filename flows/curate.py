@@ -1,0 +1,117 @@
+"""The curation flows: one for each BLAB task, and one for several tasks at once."""
+
+from collections.abc import Sequence
+from contextvars import ContextVar
+from typing import Any
+
+from prefect import Flow, flow
+from prefect.artifacts import create_markdown_artifact
+from prefect.runtime import flow_run
+from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
+
+from earmark.errors import EarmarkError
+from earmark.flows.graph import draft_all
+from earmark.flows.summary import summary_markdown
+from earmark.settings.annotator import Provider
+from earmark.stages.annotators.providers import annotator_for
+from earmark.stages.blab.table import TASKS, tasks_named
+from earmark.stages.blab.task import BlabTask
+from earmark.stages.context import Context, ProgressListener
+from earmark.stages.curation import RunSummary, chosen_recordings
+from earmark.storage.workspace import Workspace
+
+# Models take turns whatever this is. The other threads wait on LLMs and on earlier steps.
+_THREADS = 8
+
+progress_listener: ContextVar[ProgressListener | None] = ContextVar("listener", default=None)
+"""Set by a caller in the same process; a flow's parameters must be plain data."""
+
+
+class TasksStopped(EarmarkError):
+    """Fails the flow run, once every task that could finish has."""
+
+    def __init__(self, summary: RunSummary) -> None:
+        super().__init__(" ".join(f"{t.task}: {t.stopped}" for t in summary.tasks if t.stopped))
+        self.summary = summary
+
+
+def bounded_threads() -> TaskRunner[Any]:
+    return ThreadPoolTaskRunner(max_workers=_THREADS)
+
+
+def open_context(
+    workspace: str, provider: Provider | None = None, model: str | None = None
+) -> Context:
+    opened = Workspace(workspace)
+    settings = opened.settings()
+    if provider and provider != settings.annotator.provider:
+        # The configured model and endpoint are the other provider's, and must not get this key.
+        settings = settings.overridden("annotator", provider=provider, model="auto", base_url="")
+    if model:
+        settings = settings.overridden("annotator", model=model)
+    return Context(opened, settings, progress_listener.get())
+
+
+def curate(
+    context: Context, tasks: Sequence[BlabTask], recording_ids: Sequence[str] | None = None
+) -> RunSummary:
+    """The body of every curation flow."""
+    summaries = draft_all(context, tasks, chosen_recordings(context, recording_ids))
+    summary = RunSummary(tasks=tuple(summaries), usage=annotator_for(context).usage())
+    create_markdown_artifact(summary_markdown(summary), key=f"{flow_run.flow_name}-summary")
+    if any(task.stopped for task in summary.tasks):
+        raise TasksStopped(summary)
+    return summary
+
+
+@flow(name="curate-blab", task_runner=bounded_threads(), persist_result=False)
+def curate_blab(
+    workspace: str,
+    tasks: list[str] | None = None,
+    recordings: list[str] | None = None,
+    provider: Provider | None = None,
+    model: str | None = None,
+) -> RunSummary:
+    """Draft several BLAB tasks, sharing the work that they have in common.
+
+    Args:
+        workspace: The workspace's folder or URL.
+        tasks: The tasks' names; all of them by default.
+        recordings: The ids of the recordings to draft; all of them by default.
+        provider: The annotator, in place of the configured one.
+        model: The annotator's model, in place of the configured one.
+    """
+    context = open_context(workspace, provider, model)
+    return curate(context, tasks_named(tasks or ["all"]), recordings)
+
+
+def _flow_of(task: BlabTask) -> Flow[..., RunSummary]:
+    def run(
+        workspace: str,
+        recordings: list[str] | None = None,
+        provider: Provider | None = None,
+        model: str | None = None,
+    ) -> RunSummary:
+        """Draft one BLAB task.
+
+        Args:
+            workspace: The workspace's folder or URL.
+            recordings: The ids of the recordings to draft; all of them by default.
+            provider: The annotator, in place of the configured one.
+            model: The annotator's model, in place of the configured one.
+        """
+        return curate(open_context(workspace, provider, model), [task], recordings)
+
+    run.__name__ = run.__qualname__ = task.flow_name.replace("-", "_")
+    return flow(
+        run,
+        name=task.flow_name,
+        description=f"Draft the items of {task.name}.",
+        task_runner=bounded_threads(),
+        persist_result=False,
+    )
+
+
+TASK_FLOWS = {name: _flow_of(task) for name, task in TASKS.items()}
+# A deployment finds its flow by attribute, as in earmark.flows.curate.curate_ad_localization.
+globals().update({task_flow.fn.__name__: task_flow for task_flow in TASK_FLOWS.values()})

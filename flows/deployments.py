@@ -1,0 +1,39 @@
+"""Registers a `default` deployment of every flow, and runs them."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Any, cast
+
+from prefect import Flow
+from prefect.deployments.runner import EntrypointType, RunnerDeployment
+from prefect.runner import Runner
+
+from earmark.flows.curate import TASK_FLOWS, curate_blab
+from earmark.storage.workspace import Workspace
+
+_POLL_SECONDS = 2
+
+
+def deployments(workspace: Workspace) -> list[RunnerDeployment]:
+    return [_default(flow, workspace) for flow in (*TASK_FLOWS.values(), curate_blab)]
+
+
+def _default(flow: Flow[..., Any], workspace: Workspace, **options: Any) -> RunnerDeployment:
+    deployment = flow.to_deployment(
+        "default",
+        parameters={"workspace": workspace.location},
+        # A file path would be relative to wherever `serve` was started.
+        entrypoint_type=EntrypointType.MODULE_PATH,
+        **options,
+    )
+    return cast(RunnerDeployment, deployment)
+
+
+def serve(workspace: Workspace, on_ready: Callable[[list[str]], None]) -> None:
+    """Until interrupted. Runs queue up behind each other, since each one uses every core."""
+    runner = Runner(name="earmark", limit=1, query_seconds=_POLL_SECONDS)
+    served = deployments(workspace)
+    for deployment in served:
+        runner.add_deployment(deployment)
+    on_ready([f"{deployment.flow_name}/{deployment.name}" for deployment in served])
+    asyncio.run(runner.start())

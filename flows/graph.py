@@ -1,0 +1,68 @@
+"""One Prefect task per recording and step. The store, not Prefect, decides what is up to date."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from prefect import task
+from prefect.cache_policies import NO_CACHE
+from prefect.futures import PrefectFuture
+
+from earmark.recording import Recording
+from earmark.stages.blab.task import BlabTask, Step
+from earmark.stages.context import Context
+from earmark.stages.curation import Outcome, TaskSummary, record, run_draft, run_step, unfit_length
+
+Pending = PrefectFuture[Outcome]
+
+
+def draft_all(
+    context: Context, tasks: Sequence[BlabTask], recordings: Sequence[Recording]
+) -> list[TaskSummary]:
+    unfit = {r: outcome for r in recordings if (outcome := unfit_length(r, context.settings))}
+    pending: dict[Recording, dict[str, Pending]] = {}
+    try:
+        for recording in recordings:
+            if recording not in unfit:
+                pending[recording] = _submit(context, tasks, recording)
+        return [
+            record(
+                context, t, unfit | {r: drafts[t.name].result() for r, drafts in pending.items()}
+            )
+            for t in tasks
+        ]
+    except BaseException:
+        # Prefect waits for its threads, which would otherwise work on through the whole queue.
+        context.cancel()
+        raise
+
+
+def _submit(
+    context: Context, tasks: Sequence[BlabTask], recording: Recording
+) -> dict[str, Pending]:
+    submitted: dict[Step, Pending] = {}
+
+    def submit(name: str, work: Callable[[], Outcome], after: Sequence[Step]) -> Pending:
+        for step in after:
+            if step not in submitted:
+                run = partial(run_step, context, step, recording)
+                submitted[step] = submit(step.name, run, step.after)
+        context.progress(name, recording.id, 0)
+        named = _node.with_options(name=name, task_run_name=f"{name}-{recording.id}")
+        return named.submit(context, name, recording.id, work, [submitted[step] for step in after])
+
+    return {
+        t.name: submit(t.name, partial(run_draft, context, t, recording), t.after) for t in tasks
+    }
+
+
+@task(cache_policy=NO_CACHE, persist_result=False)
+def _node(
+    context: Context,
+    name: str,
+    recording_id: str,
+    work: Callable[[], Outcome],
+    earlier: Sequence[Outcome],
+) -> Outcome:
+    outcome = next((outcome for outcome in earlier if outcome.state != "done"), None) or work()
+    context.progress(name, recording_id, 1)
+    return outcome
