@@ -1,0 +1,49 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# uv installs PyTorch in a fraction of pip's time. It runs from inside the environment.
+UV := $(BIN)/uv --system-certs
+EARMARK := $(BIN)/earmark -w demo/workspace
+
+.PHONY: setup demo test lint constraints clean
+
+setup: .venv/.installed
+
+.venv/.installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("Earmark needs Python 3.11 to 3.13. Name one: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+	$(UV) pip install --quiet --python $(BIN)/python --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+demo/synthetic-podcast.flac: examples/podcast.txt examples/make_podcast.py | setup
+	$(BIN)/python -m examples.make_podcast demo/unfinished.flac
+	mv demo/unfinished.flac $@
+
+demo: setup demo/synthetic-podcast.flac
+	$(EARMARK) add demo/synthetic-podcast.flac --license CC0-1.0 --title "Small Hours (synthetic)" \
+		--credit "Synthetic: a model-written script, spoken by Piper voices"
+	$(EARMARK) curate advertisement_localization word_localization
+	$(EARMARK) package --out demo/release --unreviewed --replace
+	@$(BIN)/python -m examples.show_ads demo/release
+
+test: setup
+	$(BIN)/pytest
+
+# mypy and import-linter cannot follow the editable install's folder mapping, so they read the wheel.
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	rm -rf build .check/dist .check/wheel
+	$(UV) build --quiet --wheel --out-dir .check/dist
+	$(BIN)/python -m zipfile --extract .check/dist/*.whl .check/wheel
+	cp -R benchmarks examples .check/wheel
+	cd .check/wheel && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy earmark benchmarks examples
+	cd .check/wheel && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+
+# Keeps the present pins where it can; delete the file first to move them all.
+constraints:
+	$(UV) pip compile --quiet --universal --python-version 3.11 --all-extras --no-header \
+		--no-annotate --no-emit-package earmark pyproject.toml --output-file constraints.txt
+
+clean:
+	rm -rf .check build demo *.egg-info
