@@ -38,7 +38,7 @@ lint: setup
 	$(BIN)/python -m zipfile --extract .check/dist/*.whl .check/wheel
 	cp -R benchmarks examples .check/wheel
 	cd .check/wheel && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy earmark benchmarks examples
-	cd .check/wheel && ../../$(BIN)/lint-imports --config ../../pyproject.toml --no-cache
+	cd .check/wheel && ../../$(BIN)/lint-imports --no-cache --no-logo ../../pyproject.toml
 
 # Keeps the present pins where it can; delete the file first to move them all.
 constraints:

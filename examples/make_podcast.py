@@ -47,7 +47,7 @@ def silence(seconds: float) -> Samples:
 def jingle() -> Samples:
     time = np.arange(RATE // 2) / RATE
     notes = [np.sin(2 * np.pi * hz * time) * np.exp(-5 * time) for hz in (392, 494, 587, 784) * 2]
-    return (0.3 * np.concatenate(notes)).astype(np.float32)
+    return np.asarray(0.3 * np.concatenate(notes), np.float32)
 
 
 def make_podcast(out: Path) -> list[Turn]:

@@ -104,12 +104,11 @@ def _flow_of(task: BlabTask) -> Flow[..., RunSummary]:
 
     run.__name__ = run.__qualname__ = task.flow_name.replace("-", "_")
     return flow(
-        run,
         name=task.flow_name,
         description=f"Draft the items of {task.name}.",
         task_runner=bounded_threads(),
         persist_result=False,
-    )
+    )(run)
 
 
 TASK_FLOWS = {name: _flow_of(task) for name, task in TASKS.items()}

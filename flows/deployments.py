@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from prefect import Flow
-from prefect.deployments.runner import EntrypointType, RunnerDeployment
+from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
+from prefect.types.entrypoint import EntrypointType
 
 from earmark.flows.curate import TASK_FLOWS, curate_blab
 from earmark.storage.workspace import Workspace

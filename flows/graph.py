@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import cast
 
 from prefect import task
 from prefect.cache_policies import NO_CACHE
@@ -48,7 +49,9 @@ def _submit(
                 submitted[step] = submit(step.name, run, step.after)
         context.progress(name, recording.id, 0)
         named = _node.with_options(name=name, task_run_name=f"{name}-{recording.id}")
-        return named.submit(context, name, recording.id, work, [submitted[step] for step in after])
+        # Prefect turns these futures into outcomes, and into the edges of its graph.
+        earlier = cast(list[Outcome], [submitted[step] for step in after])
+        return named.submit(context, name, recording.id, work, earlier)
 
     return {
         t.name: submit(t.name, partial(run_draft, context, t, recording), t.after) for t in tasks

@@ -38,8 +38,9 @@ class Model:
 
     def _download(self, patterns: Sequence[str]) -> Path:
         from huggingface_hub import snapshot_download
-        from huggingface_hub.utils import tqdm
+        from huggingface_hub.utils.tqdm import tqdm
 
+        # Downloads have bars of their own. The count of files shows even when all are cached.
         with _hub_errors(self.ref.name, self.setting):
             folder = snapshot_download(
                 self.ref.name,
