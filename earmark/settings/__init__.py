@@ -14,8 +14,15 @@ from pydantic_settings import (
 from earmark.errors import EarmarkError, explain
 from earmark.settings.annotator import AnnotatorSettings
 from earmark.settings.blab import AdSettings, BlabSettings
+from earmark.settings.crawl import CrawlSettings, DownloadSettings, RebuildSettings
+from earmark.settings.emotion import EmotionSettings
+from earmark.settings.entities import EntitySettings
+from earmark.settings.mini import MiniSettings
+from earmark.settings.review import ReviewSettings
 from earmark.settings.sources import SourcesSettings
+from earmark.settings.speakers import DiarizationSettings, EventSettings
 from earmark.settings.speech import AlignmentSettings, AsrSettings, ComputeSettings
+from earmark.settings.text_emotion import TextEmotionSettings
 
 
 class Settings(BaseSettings):
@@ -24,12 +31,22 @@ class Settings(BaseSettings):
     )
 
     sources: SourcesSettings = SourcesSettings()
+    crawl: CrawlSettings = CrawlSettings()
+    download: DownloadSettings = DownloadSettings()
     compute: ComputeSettings = ComputeSettings()
     asr: AsrSettings = AsrSettings()
     alignment: AlignmentSettings = AlignmentSettings()
+    diarization: DiarizationSettings = DiarizationSettings()
     annotator: AnnotatorSettings = AnnotatorSettings()
     blab: BlabSettings = BlabSettings()
     ads: AdSettings = AdSettings()
+    entities: EntitySettings = EntitySettings()
+    events: EventSettings = EventSettings()
+    emotion: EmotionSettings = EmotionSettings()
+    text_emotion: TextEmotionSettings = TextEmotionSettings()
+    review: ReviewSettings = ReviewSettings()
+    mini: MiniSettings = MiniSettings()
+    rebuild: RebuildSettings = RebuildSettings()
 
     @classmethod
     def settings_customise_sources(

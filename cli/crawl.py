@@ -1,0 +1,5 @@
+"""`crawl` and `rebuild`."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""`review export`, `review import` and `review report`."""
+
+import typer
+
+app = typer.Typer()

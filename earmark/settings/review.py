@@ -1,0 +1,7 @@
+"""Settings of review."""
+
+from earmark.settings.section import Section
+
+
+class ReviewSettings(Section):
+    """Review."""

@@ -1,0 +1,1 @@
+"""Review: what goes out to people, and what comes back."""
