@@ -2,8 +2,8 @@
 
     python -m benchmarks.ad_f1 DATA_FOLDER
 
-Each subfolder is an episode. It holds segments.json (Whisper segments with word times) and truth.txt,
-in which each ad has a `start: M:SS.ss` line and an `end: M:SS.ss` line.
+Each subfolder is an episode. It holds segments.json (Whisper segments with word times) and
+truth.txt, in which each ad has a `start: M:SS.ss` line and an `end: M:SS.ss` line.
 """
 
 import argparse

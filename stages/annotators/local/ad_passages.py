@@ -44,7 +44,8 @@ def _transition(before: Sentence, after: Sentence) -> Floats:
     pause = _AFTER_PAUSE if after.span.start_ms - before.span.end_ms >= _PAUSE_MS else 1
     starts = _STARTS * pause * (_ANNOUNCED if announces_ad(before.text, after.text) else 1)
     ends = _ENDS * pause * (_ANNOUNCED if announces_return(before.text, after.text) else 1)
-    return np.array([[1, starts], [ends, 1]]) / [[1 + starts], [1 + ends]]
+    weights = np.array([[1, starts], [ends, 1]])
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
 
 def _posterior(evidence: Floats, transitions: Sequence[Floats]) -> Floats:
