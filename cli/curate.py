@@ -46,7 +46,9 @@ def curate(
     context = Context(open_workspace(ctx))
     recordings = chosen_recordings(context, recording)
     lengths = {
-        r.id: r.audio.duration_ms for r in recordings if not unfit_length(r, context.settings)
+        r.id: r.audio.duration_ms
+        for r in recordings
+        if not all(unfit_length(task, r, context.settings) for task in chosen)
     }
     if not invocation(ctx).verbose:
         silence_prefect()

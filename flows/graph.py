@@ -19,18 +19,19 @@ Pending = PrefectFuture[Outcome]
 def draft_all(
     context: Context, tasks: Sequence[BlabTask], recordings: Sequence[Recording]
 ) -> list[TaskSummary]:
-    unfit = {r: outcome for r in recordings if (outcome := unfit_length(r, context.settings))}
     pending: dict[Recording, dict[str, Pending]] = {}
+
+    def outcome(task: BlabTask, recording: Recording) -> Outcome:
+        return (
+            unfit_length(task, recording, context.settings)
+            or pending[recording][task.name].result()
+        )
+
     try:
         for recording in recordings:
-            if recording not in unfit:
-                pending[recording] = _submit(context, tasks, recording)
-        return [
-            record(
-                context, t, unfit | {r: drafts[t.name].result() for r, drafts in pending.items()}
-            )
-            for t in tasks
-        ]
+            fitting = [t for t in tasks if not unfit_length(t, recording, context.settings)]
+            pending[recording] = _submit(context, fitting, recording)
+        return [record(context, t, {r: outcome(t, r) for r in recordings}) for t in tasks]
     except BaseException:
         # Prefect waits for its threads, which would otherwise work on through the whole queue.
         context.cancel()

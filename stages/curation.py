@@ -56,8 +56,10 @@ def chosen_recordings(context: Context, ids: Sequence[str] | None) -> list[Recor
     return chosen
 
 
-def unfit_length(recording: Recording, settings: Settings) -> Outcome | None:
+def unfit_length(task: BlabTask, recording: Recording, settings: Settings) -> Outcome | None:
     """Asked before any step, so that no model hears a recording that gives no items."""
+    if task.any_length:
+        return None
     minutes, limits = recording.audio.duration_ms / 60_000, settings.blab
     if minutes < limits.min_minutes:
         return Outcome(reason=f"It is shorter than blab.min_minutes ({limits.min_minutes:g}).")

@@ -44,6 +44,8 @@ class BlabTask:
     """The task's own fields, as the BLAB authors' scorer reads them."""
     left_out: Callable[[Item, Settings], str | None] = lambda item, settings: None
     """Why an item stays out of a release. Asked after review, which may change the answer."""
+    any_length: bool = False
+    """Whether it also takes recordings outside blab.min_minutes and blab.max_minutes."""
     asking: Callable[[Item, str], Row] = question_then_format
     """The row's `question` and `prompt`, given the instruction on how to answer."""
     report: Callable[[Context], str | None] = lambda context: None
