@@ -10,6 +10,7 @@ from earmark.hashing import digest, digest_file
 from earmark.recording import Audio, Credit, Recording, Refusal, Withdrawal
 from earmark.span import clock
 from earmark.stages.audio.decode import decode_to_flac
+from earmark.stages.sources.source_key import source_key
 from earmark.stages.speech.text import Text
 from earmark.stages.speech.transcription import supplied_path
 from earmark.storage.workspace import Workspace
@@ -44,6 +45,13 @@ class Intake:
         known = self._catalogue.all()
         self._audio_by_file = {recording.file_digest: recording.audio for recording in known}
         self._id_by_source = {r.source: r.id for r in known if r.withdrawn is None}
+        self._barred = {
+            source_key(r.source) for r in known if r.withdrawn and r.withdrawn.cause == "removed"
+        }
+
+    def is_barred(self, source: str) -> bool:
+        """Whether `earmark remove` keeps it out. Ask before downloading."""
+        return source_key(source) in self._barred
 
     def take(self, candidate: Candidate) -> Taken | Refusal:
         """A file that cannot be used is noted with its reason, and raises nothing."""
