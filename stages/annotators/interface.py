@@ -4,6 +4,7 @@ from typing import Protocol, Self
 
 from pydantic import Field, model_validator
 
+from earmark.stages.annotators.emotion_types import Affects, Roles, Utterances
 from earmark.storage.results import Stored
 from earmark.transcript import Transcript
 from earmark.value import Probability, Value
@@ -47,6 +48,14 @@ class Annotator(Protocol):
     """Every answer is stored, under a recipe that names the model and the prompt."""
 
     def find_ads(self, transcript: Stored[Transcript]) -> Stored[AdFindings]: ...
+
+    def rate_emotion(self, utterances: Stored[Utterances]) -> Stored[Affects]:
+        """What each utterance's words express, however they were said."""
+        ...
+
+    def name_speakers(self, utterances: Stored[Utterances]) -> Stored[Roles]:
+        """Roles that a listener could tell. None of them hints at an emotion."""
+        ...
 
     def usage(self) -> Usage: ...
 

@@ -6,7 +6,8 @@
         ...
         assert len(server.requests) == 3
 
-Unscripted requests go to `server.respond`, which marks sentences with "sponsor" or "promo" as ads.
+Unscripted requests go to `server.respond`, which by default goes by a few cue words: "sponsor"
+and "promo" make an ad, and "wonderful", "terrible" and "!" an emotion.
 """
 
 import json
@@ -43,6 +44,13 @@ class Request:
         return self.body["messages"][-1]["content"]
 
     @property
+    def asks_for(self):
+        """The one field of the reply's schema, such as "ads"."""
+        shape = self.body.get("output_config", {}).get("format")
+        schema = (shape or self.body["response_format"]["json_schema"])["schema"]
+        return next(iter(schema["properties"]))
+
+    @property
     def sentences(self):
         """The prompt's numbered sentences, by number."""
         lines = (re.fullmatch(r'\[(\d+)\] (".*")', line) for line in self.prompt.splitlines())
@@ -76,8 +84,29 @@ def mark_sponsors(request):
     return Reply(ads(*((number, number, 0.9) for number in cued)))
 
 
+def rate_by_cues(request):
+    def rating(number, text):
+        good = bool(re.search("(?i)wonderful|great|love|happy", text))
+        bad = bool(re.search("(?i)terrible|awful|hate|sad", text))
+        valence = round(0.5 + 0.4 * (good - bad), 1)
+        return {"number": number, "valence": valence, "arousal": 0.9 if "!" in text else 0.5}
+
+    return Reply({"ratings": [rating(*numbered) for numbered in request.sentences.items()]})
+
+
+def name_host_and_guest(request):
+    heard = set(re.findall(r"(?m)^Speaker (\d+): ", request.prompt))
+    roles = enumerate(["the host", "the guest", "the caller", "the producer"][: len(heard)], 1)
+    return Reply({"roles": [{"speaker": number, "role": role} for number, role in roles]})
+
+
+def answer(request):
+    responders = {"ads": mark_sponsors, "ratings": rate_by_cues, "roles": name_host_and_guest}
+    return responders[request.asks_for](request)
+
+
 class LlmServer:
-    def __init__(self, key=KEY, respond=mark_sponsors, delay_s=0):
+    def __init__(self, key=KEY, respond=answer, delay_s=0):
         self.key = key
         """None for a server that wants no key."""
         self.respond = respond

@@ -4,12 +4,11 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from statistics import fmean
 
-from earmark.annotator_prompts.loader import OVERRIDES_FOLDER, PromptFile, load_prompt
+from earmark.annotator_prompts.loader import PromptFile, load_prompt
 from earmark.annotator_prompts.replies import AdReply
-from earmark.errors import Unavailable
 from earmark.stages.annotators.interface import AdFindings, Passage
 from earmark.stages.annotators.llm.asker import Asker
-from earmark.stages.annotators.llm.quoting import numbered_lines, quoted_lines
+from earmark.stages.annotators.llm.quoting import numbered_lines, quoted_lines, require_shown
 from earmark.stages.context import Context
 from earmark.storage.results import Stored
 from earmark.transcript import Transcript
@@ -63,20 +62,13 @@ def _runs(confidence: dict[int, float]) -> tuple[Passage, ...]:
 
 
 def _ads_in(chunk: range, texts: Sequence[str], asker: Asker, prompt: PromptFile) -> list[Passage]:
-    sentences = numbered_lines(texts[chunk.start : chunk.stop])
     values = {
         "before": quoted_lines(texts[max(0, chunk.start - CONTEXT_SENTENCES) : chunk.start]),
-        "sentences": sentences,
+        "sentences": numbered_lines(texts[chunk.start : chunk.stop]),
         "after": quoted_lines(texts[chunk.stop : chunk.stop + CONTEXT_SENTENCES]),
         "count": len(chunk),
     }
-    # A model that is shown nothing finds nothing, and every recording would pass as free of ads.
-    shown = prompt.render(**values)
-    if not all(line in shown for line in sentences.splitlines()):
-        raise Unavailable(
-            f"{OVERRIDES_FOLDER}/{PROMPT} does not show the transcript to the model. "
-            "Put {{ sentences }} back into it."
-        )
+    require_shown(prompt, values, "sentences")
     reply = asker.ask(prompt, values, AdReply, lambda reply: _misnumbering(reply, len(chunk)))
     return [
         Passage(first=chunk[ad.first - 1], last=chunk[ad.last - 1], confidence=ad.confidence)

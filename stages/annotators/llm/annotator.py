@@ -1,10 +1,13 @@
 """The annotator of the "anthropic" and "openai" providers."""
 
+from earmark.stages.annotators.emotion_types import Affects, Roles, Utterances
 from earmark.stages.annotators.interface import AdFindings, Usage
 from earmark.stages.annotators.llm.ads import find_ads
 from earmark.stages.annotators.llm.asker import Asker
 from earmark.stages.annotators.llm.connection import connect
+from earmark.stages.annotators.llm.emotion import rate_emotion
 from earmark.stages.annotators.llm.preflight import preflight
+from earmark.stages.annotators.llm.roles import name_speakers
 from earmark.stages.context import Context
 from earmark.storage.results import Stored
 from earmark.transcript import Transcript
@@ -19,6 +22,12 @@ class LlmAnnotator:
 
     def find_ads(self, transcript: Stored[Transcript]) -> Stored[AdFindings]:
         return find_ads(self._context, self._asker, transcript)
+
+    def rate_emotion(self, utterances: Stored[Utterances]) -> Stored[Affects]:
+        return rate_emotion(self._context, self._asker, utterances)
+
+    def name_speakers(self, utterances: Stored[Utterances]) -> Stored[Roles]:
+        return name_speakers(self._context, self._asker, utterances)
 
     def usage(self) -> Usage:
         return self._asker.usage()

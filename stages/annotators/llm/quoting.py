@@ -1,7 +1,10 @@
 """Puts transcript text into a prompt as data."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+
+from earmark.annotator_prompts.loader import OVERRIDES_FOLDER, PromptFile
+from earmark.errors import Unavailable
 
 # JSON leaves these as they are, but they can close a tag or begin a line.
 _ESCAPES = {ord(mark): f"\\u{ord(mark):04x}" for mark in "<>\x85\u2028\u2029"}
@@ -19,3 +22,13 @@ def quoted_lines(texts: Iterable[str]) -> str:
 def numbered_lines(texts: Iterable[str]) -> str:
     """Counted from 1."""
     return "\n".join(f"[{number}] {quoted(text)}" for number, text in enumerate(texts, 1))
+
+
+def require_shown(prompt: PromptFile, values: Mapping[str, object], name: str) -> None:
+    """A model that is shown nothing finds nothing, and that would pass for an answer."""
+    shown = prompt.render(**values)
+    if not all(line in shown for line in str(values[name]).splitlines()):
+        raise Unavailable(
+            f"{OVERRIDES_FOLDER}/{prompt.name} does not show the {name} to the model. "
+            f"Put {{{{ {name} }}}} back into it."
+        )

@@ -1,7 +1,8 @@
 """The `local` provider."""
 
+from earmark.stages.annotators.emotion_types import Affects, Roles, Utterances
 from earmark.stages.annotators.interface import AdFindings, Usage
-from earmark.stages.annotators.local import ads
+from earmark.stages.annotators.local import ads, emotion
 from earmark.stages.context import Context
 from earmark.storage.results import Stored
 from earmark.transcript import Transcript
@@ -13,6 +14,12 @@ class LocalAnnotator:
 
     def find_ads(self, transcript: Stored[Transcript]) -> Stored[AdFindings]:
         return ads.find_ads(self._context, transcript)
+
+    def rate_emotion(self, utterances: Stored[Utterances]) -> Stored[Affects]:
+        return emotion.rate_emotion(self._context, utterances)
+
+    def name_speakers(self, utterances: Stored[Utterances]) -> Stored[Roles]:
+        return emotion.name_speakers(self._context, utterances)
 
     def usage(self) -> Usage:
         return Usage()

@@ -1,0 +1,11 @@
+"""The limit that all keyless annotators share."""
+
+from earmark.errors import SetAside
+
+
+def require_english(language: str, reader: str) -> None:
+    if language != "en":
+        raise SetAside(
+            f'The transcript\'s language is "{language}", and the local {reader} reads '
+            'English only. Set annotator.provider to "anthropic" or "openai".'
+        )
