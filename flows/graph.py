@@ -11,7 +11,15 @@ from prefect.futures import PrefectFuture
 from earmark.recording import Recording
 from earmark.stages.blab.task import BlabTask, Step
 from earmark.stages.context import Context
-from earmark.stages.curation import Outcome, TaskSummary, record, run_draft, run_step, unfit_length
+from earmark.stages.curation import (
+    Outcome,
+    TaskSummary,
+    record,
+    run_draft,
+    run_step,
+    unfit_length,
+    unready,
+)
 
 Pending = PrefectFuture[Outcome]
 
@@ -21,15 +29,15 @@ def draft_all(
 ) -> list[TaskSummary]:
     pending: dict[Recording, dict[str, Pending]] = {}
 
+    def skipped(task: BlabTask, recording: Recording) -> Outcome | None:
+        return unfit_length(task, recording, context.settings) or unready(context, task)
+
     def outcome(task: BlabTask, recording: Recording) -> Outcome:
-        return (
-            unfit_length(task, recording, context.settings)
-            or pending[recording][task.name].result()
-        )
+        return skipped(task, recording) or pending[recording][task.name].result()
 
     try:
         for recording in recordings:
-            fitting = [t for t in tasks if not unfit_length(t, recording, context.settings)]
+            fitting = [t for t in tasks if not skipped(t, recording)]
             pending[recording] = _submit(context, fitting, recording)
         return [record(context, t, {r: outcome(t, r) for r in recordings}) for t in tasks]
     except BaseException:

@@ -68,6 +68,17 @@ def unfit_length(task: BlabTask, recording: Recording, settings: Settings) -> Ou
     return None
 
 
+def unready(context: Context, task: BlabTask) -> Outcome | None:
+    """Asked before any step, so that no hours are spent on a task that cannot finish."""
+
+    def work() -> Outcome:
+        context.once(task.ready)
+        return Outcome()
+
+    outcome = _isolated(context, work)
+    return None if outcome.state == "done" else outcome.replace(state="stopped")
+
+
 def run_step(context: Context, step: Step, recording: Recording) -> Outcome:
     def work() -> Outcome:
         step.run(context, recording)

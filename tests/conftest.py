@@ -18,6 +18,8 @@ def _without_the_developers_settings():
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(prefixes)]:
             patch.delenv(name)
+        # Its default is a download from the internet.
+        patch.setenv("EARMARK_EMOTION__MODEL", "./no-emotion-model")
         yield
 
 

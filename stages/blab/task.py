@@ -46,6 +46,8 @@ class BlabTask:
     """Why an item stays out of a release. Asked after review, which may change the answer."""
     any_length: bool = False
     """Whether it also takes recordings outside blab.min_minutes and blab.max_minutes."""
+    ready: Callable[[Context], object] = lambda context: None
+    """Raises `Unavailable` if a model is missing. Asked before any step runs for this task."""
     asking: Callable[[Item, str], Row] = question_then_format
     """The row's `question` and `prompt`, given the instruction on how to answer."""
     report: Callable[[Context], str | None] = lambda context: None
