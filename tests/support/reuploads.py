@@ -1,0 +1,18 @@
+"""Copies of a recording, as other uploaders make them."""
+
+import av
+import numpy as np
+
+from earmark.recording import SAMPLE_RATE
+
+
+def write_reupload(path, samples, codec, rate, kbps, gain_db=0, trim_s=(0, 0)):
+    start, end = (round(seconds * SAMPLE_RATE) for seconds in trim_s)
+    kept = np.clip(samples[start : len(samples) - end] * 10 ** (gain_db / 20), -1, 1)
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, rate, layout="mono")
+        stream.bit_rate = kbps * 1000
+        frame = av.AudioFrame.from_ndarray(kept.astype("f4")[None], format="flt", layout="mono")
+        frame.sample_rate = SAMPLE_RATE
+        container.mux(stream.encode(frame) + stream.encode(None))
+    return path
