@@ -24,7 +24,7 @@ def word_timestamps(transcript: Transcript | None, marks: Sequence[Mark]) -> lis
     for word in transcript.words if transcript else ():
         middle = (word.span.start_ms + word.span.end_ms) / 2
         index = bisect_right(starts, middle) - 1
-        span = spans[index] if index >= 0 and _holds(spans[index], word.span) else None
+        span = spans[index] if index >= 0 and holds_word(spans[index], word.span) else None
         if span and previous and span != previous:
             # The scorer joins neighbouring marked words; an empty word is its sign for silence.
             entries.append(timed("word", "", Span(start_ms=previous.end_ms, end_ms=span.start_ms)))
@@ -35,5 +35,5 @@ def word_timestamps(transcript: Transcript | None, marks: Sequence[Mark]) -> lis
     return entries
 
 
-def _holds(span: Span, word: Span) -> bool:
+def holds_word(span: Span, word: Span) -> bool:
     return span.contains(word) or 2 * span.overlap_ms(word) > word.duration_ms

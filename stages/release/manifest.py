@@ -14,6 +14,8 @@ from earmark.value import Value
 FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
 
+Labels = Literal["model-labelled", "partly-reviewed", "reviewed"]
+
 
 class ReleasedItem(Value):
     """A line of items/<task>.jsonl: the typed form of a row of blab/<task>.json."""
@@ -21,7 +23,8 @@ class ReleasedItem(Value):
     item: Item
     status: Literal["draft", "final"]
     """Final once it has had the review that its task asks for, which may be none."""
-    labels: Literal["model-labelled", "reviewed"] = "model-labelled"
+    labels: Labels = "model-labelled"
+    """Partly reviewed: only some of its words were checked, or it awaits another verdict."""
     corrected: bool = False
     """A reviewer changed or wrote it."""
     transcript: str | None = None
