@@ -1,4 +1,4 @@
-"""`package`."""
+"""`package` and `mini`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,23 +7,27 @@ import typer
 
 from earmark.cli.console import counted, err, open_workspace, out, print_table
 from earmark.stages.context import Context
+from earmark.stages.release.manifest import Manifest
 
 app = typer.Typer()
+
+OutFolder = Annotated[Path, typer.Option("--out", metavar="DIR", help="A new or empty folder.")]
+Replace = Annotated[
+    bool, typer.Option("--replace", help="Replace a different release in that folder.")
+]
 
 
 @app.command()
 def package(
     ctx: typer.Context,
-    folder: Annotated[Path, typer.Option("--out", metavar="DIR", help="A new or empty folder.")],
+    folder: OutFolder,
     unreviewed: Annotated[
         bool, typer.Option("--unreviewed", help="Add drafts too, marked as drafts.")
     ] = False,
     task: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this one. May be repeated.")
     ] = None,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Replace a different release in that folder.")
-    ] = False,
+    replace: Replace = False,
 ) -> None:
     """Write a release: questions, answers, audio, credits and checksums."""
     from earmark.stages.blab.table import tasks_named
@@ -35,13 +39,7 @@ def package(
         manifest = write_release(
             context, folder, tasks=tasks, unreviewed=unreviewed, replace=replace
         )
-    print_table(
-        ("Task", "Items", "Of which drafts"),
-        [(name, released.items, released.drafts) for name, released in manifest.tasks.items()],
-    )
-    for name, released in manifest.tasks.items():
-        for reason, count in released.left_out.items():
-            out.print(f"{name}: left out {count}: {reason}")
+    for name in manifest.tasks:
         if stopped := context.workspace.drafts.index(name).stopped:
             err.print(f"Warning: {name} may hold older drafts. Its last run stopped: {stopped}")
     uncredited = [r for r in manifest.recordings if "BY" in r.credit.licence and not r.credit.line]
@@ -50,4 +48,30 @@ def package(
             f"Warning: the licence asks for a credit, and none was given for "
             f"{counted(len(uncredited), 'recording')}. Add them again with --credit."
         )
-    out.print(f"Release: {folder.resolve()} ({counted(len(manifest.recordings), 'recording')})")
+    print_release(manifest, folder)
+
+
+@app.command()
+def mini(
+    ctx: typer.Context,
+    release: Annotated[Path, typer.Argument(help="A release that `package` wrote.")],
+    folder: OutFolder,
+    replace: Replace = False,
+) -> None:
+    """Cut BLAB-mini, clips of at most 30 s, from a release. No model is called."""
+    from earmark.stages.mini.build import build_mini
+
+    with err.status("Cutting clips"):
+        manifest = build_mini(Context(open_workspace(ctx)), release, folder, replace)
+    print_release(manifest, folder)
+
+
+def print_release(manifest: Manifest, folder: Path) -> None:
+    print_table(
+        ("Task", "Items", "Of which drafts"),
+        [(name, released.items, released.drafts) for name, released in manifest.tasks.items()],
+    )
+    for name, released in manifest.tasks.items():
+        for reason, count in released.left_out.items():
+            out.print(f"{name}: left out {count}: {reason}")
+    out.print(f"Release: {folder.resolve()} ({counted(len(manifest.recordings), 'audio file')})")

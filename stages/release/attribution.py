@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from earmark.licence import licence_url
+from earmark.span import clock
 from earmark.stages.markdown import table
 from earmark.stages.release.manifest import ReleasedRecording
 
@@ -18,7 +19,7 @@ def attribution(recordings: Iterable[ReleasedRecording]) -> str:
     rows = [
         (
             f"audio/{recording.audio.file_name}",
-            recording.credit.title,
+            _title(recording),
             recording.credit.line or "not given",
             f"{recording.credit.licence} {licence_url(recording.credit.licence) or ''}",
             recording.credit.url or "",
@@ -26,3 +27,8 @@ def attribution(recordings: Iterable[ReleasedRecording]) -> str:
         for recording in recordings
     ]
     return f"{_HEAD}\n{table(('File', 'Title', 'Credit', 'Licence', 'Source'), rows)}\n"
+
+
+def _title(recording: ReleasedRecording) -> str:
+    excerpt = f" (an excerpt, from {clock(recording.clip.offset_ms)})" if recording.clip else ""
+    return recording.credit.title + excerpt

@@ -1,0 +1,1 @@
+"""BLAB-mini: short clips cut from a release, with every answer worked out again."""

@@ -1,0 +1,113 @@
+"""A long item's answer, worked out again for one window. Times still count from the long start."""
+
+import random
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from earmark.item import Item, Mark
+from earmark.span import Span, merged
+from earmark.stages.mini.cuts import Cuts
+
+_FEWEST_WORDS = 5
+# Less of a voice, or of an event, and listeners would not agree that it is there.
+_LEAST_VOICE_MS = 1500
+_LEAST_EVENT_MS = 2000
+_SHORTEST_CLIP_S = 5
+# A length close to a half second would round either way.
+_ROUNDING_MS = 300
+
+
+@dataclass(frozen=True)
+class Found:
+    window: Span
+    marks: Sequence[Mark] = ()
+    """The answer, or what the number rests on."""
+    number: int | None = None
+    pointer_ms: int | None = None
+    """A moment at which the event in question is heard."""
+
+
+Rule = Callable[[Item, Span, Cuts, random.Random], Found | None]
+"""Gives None where the window has no answer, or no sure one."""
+
+
+def words(item: Item, window: Span, cuts: Cuts, chance: random.Random) -> Found | None:
+    first, last = (
+        bisect_left(item.marks, ms, key=lambda mark: mark.span.start_ms)
+        for ms in (window.start_ms, window.end_ms)
+    )
+    return _located(item.marks[first:last], window, _FEWEST_WORDS)
+
+
+def entities(item: Item, window: Span, cuts: Cuts, chance: random.Random) -> Found | None:
+    return _located(_touching(item.marks, window), window, 1)
+
+
+def speaker_number(item: Item, window: Span, cuts: Cuts, chance: random.Random) -> Found | None:
+    turns = _clamped(item.basis, window)
+    talk_ms: Counter[str | None] = Counter()
+    for turn in turns:
+        talk_ms[turn.label] += turn.span.duration_ms
+    sure_voices = {voice.label for voice in item.evidence}
+    if not turns or min(talk_ms.values()) < _LEAST_VOICE_MS or not sure_voices >= set(talk_ms):
+        return None
+    return Found(window, turns, len(talk_ms))
+
+
+def entire_duration(item: Item, window: Span, cuts: Cuts, chance: random.Random) -> Found | None:
+    """Shortens the window, or else every answer would be 30."""
+    lengths = range(_SHORTEST_CLIP_S, window.duration_ms // 1000 + 1)
+    for seconds in chance.sample(lengths, len(lengths)):
+        end = cuts.at_or_before(window.start_ms + seconds * 1000)
+        if _whole_seconds(end - window.start_ms) == seconds:
+            return Found(window.replace(end_ms=end), number=seconds)
+    return None
+
+
+def event_duration(item: Item, window: Span, cuts: Cuts, chance: random.Random) -> Found | None:
+    marks = _clamped(item.basis, window)
+    stretches = merged(mark.span for mark in marks)
+    # A speaker's turns add up. Of anything else the question means one stretch, since the long
+    # item need not list the others.
+    if not stretches or (item.subject != "speaker" and len(stretches) > 1):
+        return None
+    total_ms = sum(stretch.duration_ms for stretch in stretches)
+    longest = max(stretches, key=lambda stretch: stretch.duration_ms)
+    seconds = _whole_seconds(total_ms)
+    fills_the_clip = total_ms > window.duration_ms - _LEAST_EVENT_MS
+    if seconds is None or longest.duration_ms < _LEAST_EVENT_MS or fills_the_clip:
+        return None
+    # On a whole second of the clip, and not in the middle, which would hint at the length.
+    offset_ms = longest.start_ms - window.start_ms
+    first, last = (offset_ms + 1499) // 1000, (offset_ms + longest.duration_ms - 500) // 1000
+    return Found(window, marks, seconds, window.start_ms + 1000 * chance.randint(first, last))
+
+
+RULES: Mapping[str, Rule] = {
+    "word_localization": words,
+    "named_entity_localization": entities,
+    "speaker_number_estimation": speaker_number,
+    "entire_duration": entire_duration,
+    "event_duration": event_duration,
+}
+
+
+def _located(marks: Sequence[Mark], window: Span, fewest: int) -> Found | None:
+    sure = all(window.contains(mark.span) and not mark.estimated for mark in marks)
+    return Found(window, marks) if sure and len(marks) >= fewest else None
+
+
+def _touching(marks: Sequence[Mark], window: Span) -> list[Mark]:
+    start, end = window.start_ms, window.end_ms
+    return [mark for mark in marks if mark.span.start_ms < end and mark.span.end_ms > start]
+
+
+def _clamped(marks: Sequence[Mark], window: Span) -> list[Mark]:
+    return [mark.replace(span=mark.span.clamped(window)) for mark in _touching(marks, window)]
+
+
+def _whole_seconds(ms: int) -> int | None:
+    seconds = round(ms / 1000)
+    return seconds if abs(ms - seconds * 1000) <= _ROUNDING_MS else None

@@ -1,0 +1,152 @@
+"""Writes BLAB-mini from a release alone: it inherits every correction, and needs no model."""
+
+import io
+from collections.abc import Iterator, Mapping, Sequence
+from heapq import merge
+from itertools import groupby
+from pathlib import Path
+
+from earmark.annotator_prompts.loader import PromptFile
+from earmark.errors import EarmarkError, UsageError
+from earmark.item import Item, SpansAnswer
+from earmark.provenance import Recipe
+from earmark.stages.blab.drafting import Wordings
+from earmark.stages.blab.table import TASKS
+from earmark.stages.context import Context
+from earmark.stages.mini.answers import RULES, Found
+from earmark.stages.mini.choosing import Pick, dealt, found_in, ranked_picks
+from earmark.stages.mini.clips import clip_item, clip_transcript, cut_audio
+from earmark.stages.mini.cuts import Cuts
+from earmark.stages.release.folder import building
+from earmark.stages.release.manifest import Clip, Manifest, ReleasedItem
+from earmark.stages.release.reader import Release
+from earmark.stages.release.writer import Omissions, ReleaseWriter, Selected
+
+TOO_FEW = "wanted, but the release has no more clips with a sure answer"
+
+
+def build_mini(context: Context, source: Path, out: Path, replace: bool = False) -> Manifest:
+    release = Release(source)
+    if out.resolve().is_relative_to(source.resolve()):
+        raise UsageError(f"{out} would change the release {source}. Name a folder outside it.")
+    tasks = [task for task in RULES if task in release.manifest.tasks]
+    with building(out, replace) as folder:
+        writer = ReleaseWriter(folder)
+        cuts = {recording: _cuts(release, recording, parts) for recording, parts in _parts(release)}
+        for task in tasks:
+            omissions = Omissions()
+            picks = _picks(context, release, task, cuts, omissions)
+            clips = _clips(context, release, task, picks, cuts, writer, omissions)
+            writer.add_task(
+                TASKS[task], release.manifest.tasks[task].answer_format, clips, omissions
+            )
+        if not writer.recordings:
+            raise EarmarkError(
+                f"{source} gives no clip. BLAB-mini needs items of one of: {', '.join(RULES)}."
+            )
+        return writer.finish()
+
+
+def _parts(release: Release) -> Iterator[tuple[str, list[ReleasedItem]]]:
+    """Each recording's items of all tasks. Every task's file is in the order of the recordings."""
+    streams = [release.items(task) for task in release.manifest.tasks]
+    for recording, items in groupby(merge(*streams, key=_recording_of), _recording_of):
+        yield recording, list(items)
+
+
+def _recording_of(released: ReleasedItem) -> str:
+    return released.item.audio.id
+
+
+def _cuts(release: Release, recording: str, items: Sequence[ReleasedItem]) -> Cuts:
+    spans = [m.span for i in items if i.item.task in RULES for m in i.item.marks]
+    for released in {released.transcript: released for released in items}.values():
+        if transcript := release.transcript(released):
+            spans += [word.span for word in transcript.words]
+    return Cuts(release.recordings[recording].audio.span, ((s.start_ms, s.end_ms) for s in spans))
+
+
+def _by_recording(release: Release, task: str) -> Iterator[tuple[str, list[ReleasedItem]]]:
+    for recording, items in groupby(release.items(task), _recording_of):
+        yield recording, [released.replace(item=_in_order(released.item)) for released in items]
+
+
+def _in_order(item: Item) -> Item:
+    marks = tuple(sorted(item.marks, key=lambda mark: mark.span.start_ms))
+    return item if marks == item.marks else item.replace(answer=SpansAnswer(marks=marks))
+
+
+def _picks(
+    context: Context, release: Release, task: str, cuts: Mapping[str, Cuts], omissions: Omissions
+) -> list[Pick]:
+    settings, seed = context.settings.mini, context.settings.blab.seed
+    ranked = {
+        recording: ranked_picks(
+            [released.item for released in items],
+            cuts[recording],
+            settings.max_seconds * 1000,
+            seed,
+        )
+        for recording, items in _by_recording(release, task)
+    }
+    if task in settings.counts:
+        wanted, picks = settings.counts[task], dealt(ranked, settings.counts[task], seed)
+    else:
+        wanted = settings.clips_per_recording * len(ranked)
+        picks = [pick for some in ranked.values() for pick in some[: settings.clips_per_recording]]
+    if len(picks) < wanted:
+        omissions.reasons[TOO_FEW] = wanted - len(picks)
+    return picks
+
+
+def _clips(
+    context: Context,
+    release: Release,
+    task: str,
+    picks: Sequence[Pick],
+    cuts: Mapping[str, Cuts],
+    writer: ReleaseWriter,
+    omissions: Omissions,
+) -> list[Selected]:
+    seed = context.settings.blab.seed
+    settings = {"seed": seed, "max_seconds": context.settings.mini.max_seconds}
+    recipe = Recipe(stage="mini", version=1, settings=dict(settings))
+    clips: dict[str, Selected] = {}
+    for recording, items in _by_recording(release, task):
+        parent = release.recordings[recording]
+        for released in items:
+            windows = [pick.window for pick in picks if pick.item_id == released.item.id]
+            transcript = release.transcript(released) if windows else None
+            for found in filter(
+                None, (found_in(released.item, w, cuts[recording], seed) for w in windows)
+            ):
+                audio, flac = cut_audio(
+                    release.audio_path(parent.audio), parent.audio, found.window
+                )
+                origin = Clip(parent=parent.audio, offset_ms=found.window.start_ms)
+                credited = parent.replace(audio=audio, clip=origin)
+                # Rows are joined on their audio, and two stretches of silence are the same audio.
+                if audio.id in clips or writer.recordings.get(audio.id, credited) != credited:
+                    omissions.reasons["the same audio as another clip"] += 1
+                    continue
+                writer.add_audio(audio, io.BytesIO(flac))
+                item = clip_item(
+                    released, found, audio, _question(context, released.item, found), recipe
+                )
+                words = clip_transcript(transcript, found.window) if transcript else None
+                clips[audio.id] = Selected(credited, [item], words)
+    return [clips[audio_id] for audio_id in sorted(clips)]
+
+
+def _question(context: Context, item: Item, found: Found) -> str:
+    if found.pointer_ms is None:
+        return item.question
+    # The long question points at its event by times and words that the clip may not hold.
+    kind = "speaker" if item.subject == "speaker" else "event"
+    wording = context.once(Wordings, f"event_duration.mini_{kind}").for_item(
+        f"{item.id}{found.window}"
+    )
+    return PromptFile(f"questions/event_duration.mini_{kind}.txt", wording).render(
+        event="advertisement" if item.subject == "ad" else item.subject,
+        seconds=(found.pointer_ms - found.window.start_ms) // 1000,
+    )
