@@ -1,0 +1,121 @@
+"""Takes downloads into the workspace, and remembers them, so that none is made twice."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from earmark.errors import SetAside
+from earmark.hashing import digest
+from earmark.recording import Credit, Recording, Refusal
+from earmark.stages.audio.decode import MAX_HOURS
+from earmark.stages.context import Context
+from earmark.stages.sources.intake import Candidate, Intake, Taken
+from earmark.stages.speech.text import Text
+from earmark.storage.crawl import CrawlStore, Evidence, Origin
+
+BARRED = "It was removed from this workspace, and is not downloaded again."
+
+
+class Downloads:
+    """Get it by `context.once(Downloads, intake)`, which reads the origins once."""
+
+    def __init__(self, context: Context, intake: Intake) -> None:
+        self.context = context
+        self._intake = intake
+        self._catalogue = context.workspace.catalogue
+        self._store = CrawlStore(context.workspace.files)
+        self.origins = {origin.source: origin for origin in self._store.origins()}
+        self._settings_digest = digest(context.settings.sources)[:16]
+
+    def is_barred(self, source: str) -> bool:
+        return self._intake.is_barred(source)
+
+    def recording_of(self, source: str) -> Recording | None:
+        """Withdrawn or not."""
+        origin = self.origins.get(source)
+        return self._catalogue.get(origin.recording) if origin and origin.recording else None
+
+    def lasting_refusal(self, source: str) -> str | None:
+        """A refusal lasts until the settings of what may be added change."""
+        origin = self.origins.get(source)
+        return origin.refused if origin and origin.refused_under == self._settings_digest else None
+
+    def reuse(
+        self, source: str, credit: Credit, transcript: Text | None = None, titled: bool = True
+    ) -> Taken | Refusal | None:
+        """The answer for a source that needs no download; None for any other."""
+        if self.is_barred(source):
+            return Refusal(source=source, reason=BARRED)
+        recording = self.recording_of(source)
+        if recording is None or not self._catalogue.has_audio(recording.audio):
+            return None
+        if recording.withdrawn:
+            if recording.withdrawn.cause in {"gone", "licence_changed", "length_changed"}:
+                return None
+            return Refusal(source=source, reason=recording.withdrawn.reason)
+        if recording.source != source:
+            return Taken(recording, "unchanged")
+        earlier = recording.credit
+        credit = credit.replace(
+            title=credit.title if titled else earlier.title, line=credit.line or earlier.line
+        )
+        if transcript:
+            return self.take_again(recording.replace(credit=credit), transcript)
+        if credit == earlier:
+            return Taken(recording, "unchanged")
+        self._catalogue.put(recording := recording.replace(credit=credit))
+        return Taken(recording, "updated")
+
+    def take(self, origin: Origin, candidate: Candidate) -> Taken | Refusal:
+        result = self._intake.take(candidate)
+        if isinstance(result, Refusal):
+            return self.refuse_for_good(origin, result.reason)
+        self.note(origin.replace(recording=result.recording.id))
+        return result
+
+    def take_again(self, recording: Recording, transcript: Text | None = None) -> Taken | Refusal:
+        """From its stored audio, through every check that a new recording passes."""
+        with scratch_file("audio.flac") as flac:
+            with self._catalogue.open_audio(recording.audio) as stored, flac.open("wb") as copy:
+                shutil.copyfileobj(stored, copy)
+            return self._intake.take(
+                Candidate(flac, recording.source, recording.credit, transcript)
+            )
+
+    def refuse(self, source: str, reason: object) -> Refusal:
+        """`status` lists it until it is taken. The next run tries again."""
+        refusal = Refusal(source=source, reason=str(reason))
+        if self.recording_of(source) is None:
+            self._catalogue.refuse(refusal)
+        return refusal
+
+    def refuse_for_good(self, origin: Origin, reason: object) -> Refusal:
+        earlier = self.origins.get(origin.source)
+        if earlier is None or earlier.recording is None:
+            self.note(origin.replace(refused=str(reason), refused_under=self._settings_digest))
+        return self.refuse(origin.source, reason)
+
+    def note(self, origin: Origin) -> None:
+        if origin != self.origins.get(origin.source):
+            self._store.put(origin)
+            self.origins[origin.source] = origin
+
+
+def evidence(by: Literal["videos.list", "feed", "user"], stated: str) -> Evidence:
+    return Evidence(by=by, stated=stated, checked_at=datetime.now(UTC).replace(microsecond=0))
+
+
+def check_stated_length(seconds: float | None) -> None:
+    if seconds and seconds > MAX_HOURS * 3600:
+        raise SetAside(f"It is said to be longer than the limit of {MAX_HOURS} hours.")
+
+
+@contextmanager
+def scratch_file(name: str = "download") -> Iterator[Path]:
+    """No name that a server or a feed chose ever becomes a path."""
+    with tempfile.TemporaryDirectory(prefix="earmark-") as folder:
+        yield Path(folder, name)

@@ -1,0 +1,96 @@
+"""Adds whatever a URL leads to: a media file, a YouTube video or a podcast feed."""
+
+from collections.abc import Iterator
+
+from earmark.errors import RecordingFailed, SetAside, UsageError
+from earmark.licence import allowed_licence
+from earmark.recording import Credit, Refusal
+from earmark.stages.context import Context
+from earmark.stages.sources.addresses import check_web_url, public, shown, title_of
+from earmark.stages.sources.downloads import BARRED, Downloads, evidence, scratch_file
+from earmark.stages.sources.episodes import add_episodes
+from earmark.stages.sources.feeds import read_feed
+from earmark.stages.sources.intake import Candidate, Intake, Taken
+from earmark.stages.sources.web import fetch, probe
+from earmark.stages.sources.youtube.links import is_youtube_page, video_id_in, watch_page
+from earmark.stages.sources.youtube.videos import add_video
+from earmark.stages.speech.text import Text
+from earmark.storage.crawl import Origin
+
+
+def source_of(url: str) -> str:
+    """The name that a URL's recording goes by in a workspace. It holds no token."""
+    check_web_url(url := url.strip())
+    video_id = video_id_in(url)
+    return watch_page(video_id) if video_id else shown(url)
+
+
+def add_url(
+    context: Context,
+    intake: Intake,
+    url: str,
+    *,
+    licence: str | None,
+    credit: str | None,
+    title: str | None,
+    transcript: Text | None = None,
+    limit: int | None = None,
+) -> Iterator[Taken | Refusal]:
+    """One result, or one for each of a feed's `limit` newest episodes.
+
+    Raises `UsageError` for a bad URL and for a licence that is missing or not allowed, and
+    `Unavailable` when YouTube blocks this machine or the quota is spent.
+    """
+    source, url = source_of(url), url.strip()
+    spdx = allowed_licence(licence, context.settings.sources.allowed_licenses) if licence else None
+    downloads = context.once(Downloads, intake)
+    if video_id := video_id_in(url):
+        yield add_video(downloads, video_id, spdx, credit, title, transcript)
+        return
+    if is_youtube_page(url):
+        raise UsageError(
+            f"{source} is not one video. Use `earmark crawl --channel` or `--playlist`."
+        )
+
+    def details() -> Credit:
+        earlier = downloads.recording_of(source)
+        if not (known := spdx or (earlier and earlier.credit.licence)):
+            raise UsageError(f"{source} is a media file. Name its licence with --license.")
+        return Credit(
+            title=title or title_of(url), licence=known, line=credit or None, url=public(url)
+        )
+
+    if downloads.is_barred(source):
+        yield Refusal(source=source, reason=BARRED)
+        return
+    try:
+        if source in downloads.origins and (
+            result := downloads.reuse(source, details(), transcript, titled=bool(title))
+            or _refused_before(downloads, source, url)
+        ):
+            yield result
+            return
+        with scratch_file() as file:
+            fetched = fetch(context, url, file, on_media=details)
+            if not fetched.is_markup:
+                proof = evidence("user", details().licence)
+                origin = Origin(source=source, url=url, evidence=proof, stated_bytes=fetched.size)
+                candidate = Candidate(file, source, details(), transcript, titled=bool(title))
+                yield downloads.take(origin, candidate)
+                return
+            episodes = read_feed(file.read_bytes(), fetched.url)[:limit]
+    except (SetAside, RecordingFailed) as reason:
+        yield downloads.refuse(source, reason)
+        return
+    if transcript:
+        raise UsageError(f"--transcript describes one recording, and {source} is a feed.")
+    context.workspace.catalogue.clear_refusal(source)
+    yield from add_episodes(downloads, url, episodes, spdx, credit or None)
+
+
+def _refused_before(downloads: Downloads, source: str, url: str) -> Refusal | None:
+    """A file that has been mended since has another size."""
+    reason = downloads.lasting_refusal(source)
+    if reason and probe(downloads.context, url) == downloads.origins[source].stated_bytes:
+        return Refusal(source=source, reason=reason)
+    return None

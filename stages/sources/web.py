@@ -1,0 +1,130 @@
+"""The adapter of HTTP: files and feeds. No message holds a URL, which may hold a token."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import httpx2
+
+from earmark.errors import RecordingFailed, SetAside
+from earmark.settings.crawl import DownloadSettings
+from earmark.stages.context import Context
+from earmark.stages.sources.addresses import is_web_url
+
+# It logs each URL at the level INFO.
+logging.getLogger("httpx2").setLevel(logging.WARNING)
+
+_RETRIES = 2
+_TIMEOUT = httpx2.Timeout(60, connect=15)
+_SNIFFED_BYTES = 1024
+_BEFORE_MARKUP = b"\xef\xbb\xbf\xfe\xff\x00 \t\r\n"
+_GONE = {404, 410}
+_PASSING = {408, 429}
+
+
+class Gone(RecordingFailed):
+    """The server itself says that there is no such file."""
+
+
+class _Passing(RecordingFailed):
+    """Worth another try."""
+
+
+@dataclass(frozen=True)
+class Fetched:
+    url: str
+    """After redirects."""
+    is_markup: bool
+    """A feed or a page, as opposed to media."""
+    size: int
+
+
+def check_size(size: float | None, settings: DownloadSettings, markup: bool = False) -> None:
+    name, most = ("max_feed_mb", settings.max_feed_mb) if markup else ("max_mb", settings.max_mb)
+    if size and size > most * 1e6:
+        raise SetAside(f"It is larger than download.{name} ({most:g} MB).")
+
+
+def fetch(
+    context: Context, url: str, file: Path, on_media: Callable[[], object] = lambda: None
+) -> Fetched:
+    """Writes a whole file or raises. `on_media` may raise, before much of one is read."""
+    for attempt in range(_RETRIES):
+        try:
+            return _fetch(context, url, file, on_media)
+        except _Passing:
+            time.sleep(min(2**attempt, context.settings.download.pause_seconds))
+    return _fetch(context, url, file, on_media)
+
+
+def probe(context: Context, url: str) -> int | None:
+    """The file's size, if the server tells. Raises as `fetch` does, and downloads nothing."""
+    try:
+        with _response(context, "HEAD", url) as response:
+            return _stated_size(response)
+    except RecordingFailed:
+        # Some servers answer 404 or 403 to every HEAD.
+        with _response(context, "GET", url) as response:
+            return _stated_size(response)
+
+
+def _fetch(context: Context, url: str, file: Path, on_media: Callable[[], object]) -> Fetched:
+    settings = context.settings.download
+    with _response(context, "GET", url) as response, file.open("wb") as output:
+        blocks, head = response.iter_bytes(), b""
+        while len(head) < _SNIFFED_BYTES and (block := next(blocks, None)) is not None:
+            head += block
+        markup = head.lstrip(_BEFORE_MARKUP).startswith(b"<")
+        if not markup:
+            on_media()
+        size = output.write(head)
+        check_size(max(size, _stated_size(response) or 0), settings, markup)
+        for block in blocks:
+            context.check_cancelled()
+            check_size(size + len(block), settings, markup)
+            size += output.write(block)
+        return Fetched(str(response.url), markup, size)
+
+
+@contextmanager
+def _response(context: Context, method: str, url: str) -> Iterator[httpx2.Response]:
+    if not is_web_url(url):
+        raise SetAside("Its address is not an http or https URL.")
+    try:
+        with context.once(_client).stream(method, url) as response:
+            if not response.is_success:
+                status = response.status_code
+                passing = status in _PASSING or response.is_server_error
+                kind = Gone if status in _GONE else _Passing if passing else RecordingFailed
+                raise kind(
+                    f"The server answered {status} {httpx2.codes.get_reason_phrase(status)}."
+                )
+            yield response
+    except (httpx2.UnsupportedProtocol, httpx2.InvalidURL, UnicodeError):
+        raise SetAside("It leads to an address that is not an http or https URL.") from None
+    except httpx2.TooManyRedirects:
+        raise RecordingFailed("The server redirects it without end.") from None
+    except (httpx2.ConnectError, httpx2.ProxyError) as error:
+        raise _Passing(f"The server cannot be reached ({error}).") from None
+    except httpx2.HTTPError as error:
+        raise _Passing(f"The download broke off ({type(error).__name__}).") from None
+
+
+def _client(context: Context) -> httpx2.Client:
+    return httpx2.Client(
+        follow_redirects=True,
+        timeout=_TIMEOUT,
+        proxy=context.settings.download.proxy or None,
+        headers={"User-Agent": f"Earmark/{version('earmark')}", "Accept-Encoding": "gzip"},
+        # Nothing closes this client, so it keeps no socket.
+        limits=httpx2.Limits(max_keepalive_connections=0),
+    )
+
+
+def _stated_size(response: httpx2.Response) -> int | None:
+    length = response.headers.get("content-length", "")
+    return int(length) if length.isdecimal() else None

@@ -1,0 +1,109 @@
+"""Takes one video's audio into the workspace."""
+
+import re
+
+from earmark.errors import RecordingFailed, SetAside, UsageError
+from earmark.licence import allowed_licence
+from earmark.recording import Credit, Refusal
+from earmark.settings import Settings
+from earmark.span import clock
+from earmark.stages.audio.decode import decode_to_flac
+from earmark.stages.sources.downloads import BARRED, Downloads, evidence, scratch_file
+from earmark.stages.sources.intake import Candidate, Taken
+from earmark.stages.sources.web import Gone
+from earmark.stages.sources.youtube.api import KEY_VARIABLE, YouTube, has_key
+from earmark.stages.sources.youtube.fitness import CREATIVE_COMMONS, GONE, same_length, unusable
+from earmark.stages.sources.youtube.links import watch_page
+from earmark.stages.sources.youtube.ytdlp import Downloader
+from earmark.stages.speech.text import Text
+from earmark.storage.crawl import Origin, Video
+
+
+def youtube_licence(settings: Settings, claimed: str | None = None) -> str:
+    """The API names no version of CC BY, so only a user can."""
+    name = claimed if claimed and re.fullmatch(r"CC-BY-[\d.]+", claimed) else "CC-BY"
+    return allowed_licence(name, settings.sources.allowed_licenses)
+
+
+def confirmed_origin(video: Video) -> Origin:
+    page, proof = watch_page(video.id), evidence("videos.list", CREATIVE_COMMONS)
+    return Origin(source=page, url=page, evidence=proof, video_id=video.id, video=video)
+
+
+def add_video(
+    downloads: Downloads,
+    video_id: str,
+    licence: str | None,
+    credit_line: str | None,
+    title: str | None,
+    transcript: Text | None,
+) -> Taken | Refusal:
+    """A video that the user names. With a key, the API has the last word on its licence."""
+    context, page = downloads.context, watch_page(video_id)
+    if downloads.is_barred(page):
+        return Refusal(source=page, reason=BARRED)
+    known, earlier = downloads.origins.get(page), downloads.recording_of(page)
+    if known and earlier:
+        kept = licence or earlier.credit.licence
+        if known.evidence.by != "user" and not kept.startswith("CC-BY-"):
+            kept = earlier.credit.licence
+        elif known.evidence.by != "user":
+            kept = youtube_licence(context.settings, kept)
+        credit = Credit(title=title or video_id, licence=kept, line=credit_line, url=page)
+        if result := downloads.reuse(page, credit, transcript, titled=bool(title)):
+            return result
+    if known and not known.gone and (reason := downloads.lasting_refusal(page)):
+        return Refusal(source=page, reason=reason)
+    if not licence and not has_key():
+        raise UsageError(f"Name the licence of {page} with --license, or set {KEY_VARIABLE}.")
+    context.once(Downloader)
+    if licence and not has_key():
+        origin = Origin(
+            source=page, url=page, evidence=evidence("user", licence), video_id=video_id
+        )
+    else:
+        licence = youtube_licence(context.settings, licence)
+        video = context.once(YouTube).videos([video_id]).get(video_id)
+        if video is None or unusable(video):
+            return downloads.refuse(page, unusable(video) if video else GONE)
+        origin = confirmed_origin(video)
+    try:
+        return take_video(downloads, origin, licence, credit_line, title, transcript)
+    except RecordingFailed as failure:
+        return downloads.refuse(page, failure)
+
+
+def take_video(
+    downloads: Downloads,
+    origin: Origin,
+    licence: str,
+    credit_line: str | None = None,
+    title: str | None = None,
+    transcript: Text | None = None,
+) -> Taken | Refusal:
+    """Raises `RecordingFailed` if another run may succeed, and `Unavailable` on a block."""
+    video, video_id = origin.video, str(origin.video_id)
+    downloader = downloads.context.once(Downloader)
+    with scratch_file() as file:
+        flac = file.with_name("audio.flac")
+        try:
+            got = downloader.download(video_id, video.language if video else None, file)
+            audio = decode_to_flac(file, flac)
+        except Gone as reason:
+            return downloads.refuse_for_good(origin.replace(gone=True), reason)
+        except SetAside as reason:
+            return downloads.refuse(origin.source, reason)
+        stated = video.seconds if video else got.seconds
+        if stated and not same_length(stated, audio.duration_ms / 1000):
+            raise RecordingFailed(
+                f"The download lasts {clock(audio.duration_ms)}, but YouTube says "
+                f"{clock(round(stated * 1000))}."
+            )
+        name = title or (video.title if video else got.title) or video_id
+        channel = video.channel if video else got.channel
+        line = credit_line or (f'"{name}" by {channel}, on YouTube' if channel else None)
+        credit = Credit(title=name, licence=licence, line=line, url=origin.source)
+        return downloads.take(
+            origin.replace(track=got.track, stated_seconds=stated),
+            Candidate(flac, origin.source, credit, transcript),
+        )
