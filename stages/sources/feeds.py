@@ -13,7 +13,7 @@ from earmark.errors import SetAside
 from earmark.stages.sources.addresses import public
 from earmark.stages.sources.stated_licence import licence_in_notice
 
-# feedparser drops the text of an unknown tag that has attributes, so the text gets a tag of its own.
+# feedparser drops the text of an unknown tag that has attributes, so the text gets its own tag.
 _PODCAST_LICENCE = re.compile(rb"<podcast:license\s[^<>]*>([^<]*)</podcast:license>")
 _WITH_ITS_TEXT = rb"\g<0><podcast:license_name>\1</podcast:license_name>"
 _CLOCK = re.compile(r"(\d{1,9}:){0,2}\d{1,9}(\.\d{1,9})?")
