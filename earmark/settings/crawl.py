@@ -1,6 +1,7 @@
 """Settings of crawling, downloading and scheduled rebuilds."""
 
 from typing import Self
+from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
 
@@ -98,3 +99,12 @@ class RebuildSettings(Section):
     """Where the dated releases go. Relative to the workspace."""
     unreviewed: bool = True
     """Whether a release holds drafts, marked as drafts, beside the reviewed items."""
+
+    @field_validator("timezone")
+    @classmethod
+    def _is_known(cls, name: str) -> str:
+        try:
+            ZoneInfo(name)
+        except (LookupError, ValueError, OSError):
+            raise ValueError('it is no time zone such as "UTC" or "Europe/Berlin"') from None
+        return name

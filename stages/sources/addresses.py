@@ -3,7 +3,6 @@
 import re
 from urllib.parse import unquote, urlsplit
 
-from earmark.errors import UsageError
 from earmark.hashing import digest
 from earmark.redaction import MASK
 
@@ -21,11 +20,6 @@ def is_web_url(url: str) -> bool:
     except ValueError:
         return False
     return parts.scheme in {"http", "https"} and bool(parts.hostname)
-
-
-def check_web_url(url: str) -> None:
-    if not is_web_url(url):
-        raise UsageError("A URL must start with http:// or https://, followed by a host.")
 
 
 def shown(url: str, identity: object = None) -> str:

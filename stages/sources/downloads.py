@@ -18,6 +18,8 @@ from earmark.stages.speech.text import Text
 from earmark.storage.crawl import CrawlStore, Evidence, Origin
 
 BARRED = "It was removed from this workspace, and is not downloaded again."
+SOURCE_CAUSES = ("gone", "licence_changed", "length_changed")
+"""Withdrawals that end when the source is as it was. The others were decided in the workspace."""
 
 
 class Downloads:
@@ -54,7 +56,7 @@ class Downloads:
         if recording is None or not self._catalogue.has_audio(recording.audio):
             return None
         if recording.withdrawn:
-            if recording.withdrawn.cause in {"gone", "licence_changed", "length_changed"}:
+            if recording.withdrawn.cause in SOURCE_CAUSES:
                 return None
             return Refusal(source=source, reason=recording.withdrawn.reason)
         if recording.source != source:
@@ -72,6 +74,7 @@ class Downloads:
 
     def take(self, origin: Origin, candidate: Candidate) -> Taken | Refusal:
         result = self._intake.take(candidate)
+        self.context.progress("download", origin.source, 1)
         if isinstance(result, Refusal):
             return self.refuse_for_good(origin, result.reason)
         self.note(origin.replace(recording=result.recording.id))

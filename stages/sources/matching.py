@@ -51,7 +51,9 @@ class FingerprintIndex:
         """Their ids, likeliest first."""
         compared: set[int] = set()
         for number, offset in self._by_votes(fingerprint):
-            if number in compared or not _overlap(fingerprint.length, self._lengths[number], offset):
+            if number in compared or not _overlap(
+                fingerprint.length, self._lengths[number], offset
+            ):
                 continue
             if _sounds_alike(fingerprint, self._load(self._ids[number]), offset):
                 yield self._ids[number]

@@ -6,13 +6,14 @@ from earmark.errors import RecordingFailed, SetAside, UsageError
 from earmark.licence import allowed_licence
 from earmark.recording import Credit, Refusal
 from earmark.stages.context import Context
-from earmark.stages.sources.addresses import check_web_url, public, shown, title_of
+from earmark.stages.sources.addresses import is_web_url, public, shown, title_of
 from earmark.stages.sources.downloads import BARRED, Downloads, evidence, scratch_file
 from earmark.stages.sources.episodes import add_episodes
 from earmark.stages.sources.feeds import read_feed
 from earmark.stages.sources.intake import Candidate, Intake, Taken
+from earmark.stages.sources.source_key import youtube_id
 from earmark.stages.sources.web import fetch, probe
-from earmark.stages.sources.youtube.links import is_youtube_page, video_id_in, watch_page
+from earmark.stages.sources.youtube.links import is_youtube_page, watch_page
 from earmark.stages.sources.youtube.videos import add_video
 from earmark.stages.speech.text import Text
 from earmark.storage.crawl import Origin
@@ -20,9 +21,11 @@ from earmark.storage.crawl import Origin
 
 def source_of(url: str) -> str:
     """The name that a URL's recording goes by in a workspace. It holds no token."""
-    check_web_url(url := url.strip())
-    video_id = video_id_in(url)
-    return watch_page(video_id) if video_id else shown(url)
+    if video_id := youtube_id(url):
+        return watch_page(video_id)
+    if not is_web_url(url := url.strip()):
+        raise UsageError("A URL must start with http:// or https://, followed by a host.")
+    return shown(url)
 
 
 def add_url(
@@ -44,7 +47,7 @@ def add_url(
     source, url = source_of(url), url.strip()
     spdx = allowed_licence(licence, context.settings.sources.allowed_licenses) if licence else None
     downloads = context.once(Downloads, intake)
-    if video_id := video_id_in(url):
+    if video_id := youtube_id(url):
         yield add_video(downloads, video_id, spdx, credit, title, transcript)
         return
     if is_youtube_page(url):

@@ -28,7 +28,11 @@ _VIDEO_PARTS = "snippet,contentDetails,status,paidProductPlacementDetails"
 _DURATION = TypeAdapter(timedelta)
 
 
-class StalePage(EarmarkError):
+class BadSearch(EarmarkError):
+    """The API refuses this search, and would answer others."""
+
+
+class StalePage(BadSearch):
     """A page token from an earlier run is no longer good."""
 
 
@@ -107,7 +111,7 @@ class YouTube:
             reply = self._execute(self._service.channels().list(part="id", forHandle=channel))
             with _well_formed():
                 if not reply.get("items"):
-                    raise EarmarkError(f"YouTube has no channel {channel}. Check its spelling.")
+                    raise BadSearch(f"YouTube has no channel {channel}. Check its spelling.")
                 self._channel_ids[channel] = reply["items"][0]["id"]
         return self._channel_ids.get(channel, channel)
 
@@ -165,7 +169,7 @@ def _explained(fault: _Fault) -> EarmarkError:
     if fault.reason == "invalidPageToken":
         return StalePage(said)
     if fault.reason.startswith(("playlist", "invalid")) or fault.reason.endswith("NotFound"):
-        return EarmarkError(f"{said} Check the search.")
+        return BadSearch(f"{said} Check the search.")
     return Unavailable(f"{said} Check {KEY_VARIABLE}, and that its project has the API enabled.")
 
 

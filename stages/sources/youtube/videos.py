@@ -18,10 +18,12 @@ from earmark.stages.sources.youtube.ytdlp import Downloader
 from earmark.stages.speech.text import Text
 from earmark.storage.crawl import Origin, Video
 
+_VERSIONED = re.compile(r"CC-BY-[\d.]+")
+
 
 def youtube_licence(settings: Settings, claimed: str | None = None) -> str:
     """The API names no version of CC BY, so only a user can."""
-    name = claimed if claimed and re.fullmatch(r"CC-BY-[\d.]+", claimed) else "CC-BY"
+    name = claimed if claimed and _VERSIONED.fullmatch(claimed) else "CC-BY"
     return allowed_licence(name, settings.sources.allowed_licenses)
 
 
@@ -44,11 +46,8 @@ def add_video(
         return Refusal(source=page, reason=BARRED)
     known, earlier = downloads.origins.get(page), downloads.recording_of(page)
     if known and earlier:
-        kept = licence or earlier.credit.licence
-        if known.evidence.by != "user" and not kept.startswith("CC-BY-"):
-            kept = earlier.credit.licence
-        elif known.evidence.by != "user":
-            kept = youtube_licence(context.settings, kept)
+        may_change = licence and (known.evidence.by == "user" or _VERSIONED.fullmatch(licence))
+        kept = licence if licence and may_change else earlier.credit.licence
         credit = Credit(title=title or video_id, licence=kept, line=credit_line, url=page)
         if result := downloads.reuse(page, credit, transcript, titled=bool(title)):
             return result

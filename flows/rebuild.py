@@ -1,0 +1,94 @@
+"""The rebuild: recheck, crawl, curate, and package a dated release that says what changed."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from prefect import flow, get_run_logger
+from prefect.schedules import Cron, Schedule
+
+from earmark.errors import EarmarkError
+from earmark.flows.crawling import crawl_for, source_step
+from earmark.flows.curate import TasksStopped, bounded_threads, curate, open_context
+from earmark.settings.crawl import RebuildSettings
+from earmark.stages.blab.table import TASKS, tasks_named
+from earmark.stages.blab.task import BlabTask
+from earmark.stages.context import Context
+from earmark.stages.curation import RunSummary
+from earmark.stages.release.dated import package_dated, series_folder
+from earmark.stages.sources.refresh import StepReport, add_configured_feeds, recheck_sources
+from earmark.stages.sources.youtube.configured import configured_searches
+
+
+@dataclass(frozen=True)
+class Rebuilt:
+    sources: tuple[StepReport, ...]
+    curation: RunSummary | None = None
+    release: Path | None = None
+    changes: str | None = None
+
+
+class RebuildIncomplete(EarmarkError):
+    """Fails the flow run, once all that could be done has been."""
+
+    def __init__(self, message: str, rebuilt: Rebuilt) -> None:
+        super().__init__(message)
+        self.rebuilt = rebuilt
+
+
+@flow(name="rebuild-dataset", task_runner=bounded_threads(), persist_result=False)
+def rebuild_dataset(workspace: str, crawl: bool = True) -> Rebuilt:
+    """Recheck the sources, crawl, curate, and package a dated release.
+
+    Args:
+        workspace: The workspace's folder or URL.
+        crawl: Whether to look for new videos and episodes.
+    """
+    context = open_context(workspace)
+    settings, tasks = context.settings.rebuild, _tasks(context)
+    series_folder(context)  # A bad setting should stop the run before its hours of work.
+
+    sources = [source_step("recheck", partial(recheck_sources, context))]
+    if crawl and (crawled := crawl_for(context, tasks)):
+        sources.append(crawled)
+    if crawl and settings.feeds:
+        sources.append(source_step("feeds", partial(add_configured_feeds, context)))
+
+    curation, faults = None, []
+    try:
+        try:
+            curation = curate(context, tasks)
+        except TasksStopped as error:
+            curation = error.summary
+            faults.append(str(error))
+        release, changes = package_dated(context, datetime.now(ZoneInfo(settings.timezone)).date())
+    except EarmarkError as error:
+        message = " ".join([*faults, f"No release was written: {error}"])
+        raise RebuildIncomplete(message, Rebuilt(tuple(sources), curation)) from None
+    get_run_logger().info("Release %s. %s", release, changes.summary)
+    rebuilt = Rebuilt(tuple(sources), curation, release, changes.summary)
+    if faults:
+        message = f"{release} was written, but not every task is up to date in it. {faults[0]}"
+        raise RebuildIncomplete(message, rebuilt)
+    return rebuilt
+
+
+def schedule(settings: RebuildSettings) -> Schedule | None:
+    if not settings.cron.strip():
+        return None
+    try:
+        return Cron(settings.cron.strip(), timezone=settings.timezone)
+    except ValueError:
+        raise EarmarkError(
+            f"rebuild.cron is {settings.cron!r}, which is no cron schedule. "
+            'Give minute, hour, day, month and weekday, as in "0 3 1 * *".'
+        ) from None
+
+
+def _tasks(context: Context) -> list[BlabTask]:
+    settings = context.settings
+    searched = [name for name in TASKS if configured_searches(settings.crawl, [name])]
+    curated = [name for name in context.workspace.drafts.tasks() if name in TASKS]
+    return tasks_named(settings.rebuild.tasks or [*searched, *curated] or ["all"])

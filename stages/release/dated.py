@@ -1,0 +1,60 @@
+"""A series of releases in one folder, each named by its date and compared with the one before."""
+
+import re
+from datetime import date
+from pathlib import Path
+
+from filelock import FileLock
+
+from earmark.errors import EarmarkError
+from earmark.hashing import digest
+from earmark.stages.compute import cache_folder
+from earmark.stages.context import Context
+from earmark.stages.release.diff import Changes, changes_markdown, diff_releases
+from earmark.stages.release.folder import ReleaseFolder
+from earmark.stages.release.manifest import MANIFEST_FILE
+from earmark.stages.release.package import package
+from earmark.stages.release.reader import Release
+
+_NAME = re.compile(r"(\d{4}-\d\d-\d\d)(?:\.(\d+))?")
+
+
+def series_folder(context: Context) -> Path:
+    folder = Path(context.settings.rebuild.folder).expanduser()
+    if not (folder.is_absolute() or context.workspace.files.is_local):
+        raise EarmarkError("The workspace is remote. Set rebuild.folder to an absolute local path.")
+    return Path(context.workspace.location, folder)
+
+
+def package_dated(context: Context, day: date) -> tuple[Path, Changes]:
+    """Writes 2026-12-01, or 2026-12-01.2 if that exists, and so on."""
+    series = series_folder(context)
+    found: list[Changes] = []
+
+    def add_changes(folder: ReleaseFolder) -> None:
+        new = Release(folder.root)
+        found.append(changes := diff_releases(previous or _emptied(new), new))
+        since = f"Since the release {previous.folder.name}." if previous else "The first release."
+        folder.write("changes.json", changes.model_dump_json(indent=2) + "\n")
+        folder.write("CHANGES.md", f"{changes_markdown(changes)}\n{since}\n")
+
+    with FileLock(cache_folder() / f"series-{digest(str(series.resolve()))[:16]}.lock"):
+        taken = _dated(series)
+        whole = [path for _, path in sorted(taken.items()) if (path / MANIFEST_FILE).is_file()]
+        previous = Release(whole[-1]) if whole else None
+        number = 1 + max((n for name, n in taken if name == day.isoformat()), default=0)
+        out = series / (day.isoformat() if number == 1 else f"{day}.{number}")
+        package(context, out, unreviewed=context.settings.rebuild.unreviewed, add_files=add_changes)
+    return out, found[0]
+
+
+def _dated(series: Path) -> dict[tuple[str, int], Path]:
+    matches = ((_NAME.fullmatch(path.name), path) for path in series.glob("*"))
+    return {(match[1], int(match[2] or 1)): path for match, path in matches if match}
+
+
+def _emptied(release: Release) -> Release:
+    """What a first release is compared with, so that all its items count as added."""
+    empty = Release(release.folder)
+    empty.manifest = empty.manifest.replace(tasks={}, recordings=(), withdrawn={})
+    return empty

@@ -1,0 +1,76 @@
+"""The steps that bring a workspace's sources up to date. None raises for a source's fault."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from earmark.errors import EarmarkError
+from earmark.recording import Refusal
+from earmark.stages.context import Context
+from earmark.stages.sources.addresses import shown
+from earmark.stages.sources.intake import Intake
+from earmark.stages.sources.recheck import recheck
+from earmark.stages.sources.remote import add_url
+from earmark.stages.sources.youtube.crawl import crawl
+from earmark.stages.sources.youtube.search import Search
+
+
+@dataclass(frozen=True)
+class StepReport:
+    headline: str
+    left_out: tuple[Refusal, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """What could not be done this time."""
+
+
+def recheck_sources(context: Context) -> StepReport:
+    report = recheck(context, Intake(context.workspace))
+    return StepReport(
+        f"Recheck: {report.checked:,} checked, {len(report.withdrawn):,} withdrawn, "
+        f"{len(report.restored):,} back again.",
+        tuple(report.withdrawn),
+        tuple(f"{count:,} not rechecked: {why}" for why, count in report.unchecked.items()),
+    )
+
+
+def crawl_searches(context: Context, searches: Sequence[Search]) -> StepReport:
+    try:
+        report = crawl(context, Intake(context.workspace), searches)
+    except EarmarkError as error:
+        return StepReport("Crawl: not run.", warnings=(f"The crawl was not run: {error}",))
+    added = sum(len(search.added) for search in report.searches)
+    passed_over = sum(len(search.passed_over) for search in report.searches)
+    set_aside = tuple(refusal for search in report.searches for refusal in search.set_aside)
+    return StepReport(
+        f"Crawl: {added:,} added, {passed_over:,} passed over, {len(set_aside):,} set aside.",
+        set_aside,
+        tuple(report.problems),
+    )
+
+
+def add_configured_feeds(context: Context) -> StepReport:
+    intake, changes = Intake(context.workspace), Counter[str]()
+    refusals, warnings = [], []
+    for feed in context.settings.rebuild.feeds:
+        results = add_url(
+            context,
+            intake,
+            feed.url,
+            licence=feed.license,
+            credit=feed.credit,
+            title=None,
+            limit=feed.limit,
+        )
+        try:
+            for result in results:
+                if isinstance(result, Refusal):
+                    refusals.append(result)
+                else:
+                    changes[result.change] += 1
+        except EarmarkError as error:
+            warnings.append(f"{shown(feed.url)} in rebuild.feeds was not added: {error}")
+    return StepReport(
+        f"Feeds: {changes['added']:,} added, {len(refusals):,} set aside.",
+        tuple(refusals),
+        tuple(warnings),
+    )
