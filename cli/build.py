@@ -7,7 +7,7 @@ import typer
 
 from earmark.cli.curate import curate
 from earmark.cli.release import package
-from earmark.cli.sources import add
+from earmark.cli.sources import Licence, add
 
 app = typer.Typer()
 
@@ -19,9 +19,7 @@ def build(
     ctx: typer.Context,
     paths: Annotated[list[str], typer.Argument(help="Whatever `add` takes.")],
     folder: Annotated[Path, typer.Option("--out", metavar="DIR", help="A new or empty folder.")],
-    licence: Annotated[
-        str, typer.Option("--license", "--licence", help="Their licence, such as CC-BY-4.0.")
-    ],
+    licence: Licence = None,
     credit: Annotated[str | None, typer.Option(help="Whom the release credits for them.")] = None,
     task: Annotated[
         list[str] | None,
@@ -32,6 +30,6 @@ def build(
     from earmark.stages.blab.table import tasks_named
 
     tasks = [chosen.name for chosen in tasks_named(task or _MAIN_TASKS)]
-    add(ctx, [Path(path) for path in paths], licence, credit)
+    add(ctx, paths, licence, credit)
     curate(ctx, tasks)
     package(ctx, folder, unreviewed=True, task=tasks)

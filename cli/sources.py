@@ -1,4 +1,4 @@
-"""`add`."""
+"""`add` and `remove`."""
 
 from collections import Counter
 from pathlib import Path
@@ -9,40 +9,98 @@ import typer
 from earmark.cli.console import counted, open_workspace, out, print_set_aside
 from earmark.cli.progress import progress_bars
 from earmark.recording import Refusal
+from earmark.stages.context import Context
 
 app = typer.Typer()
+
+Licence = Annotated[
+    str | None,
+    typer.Option(
+        "--license",
+        "--licence",
+        help="Such as CC-BY-4.0. Needed unless a list, a feed or YouTube states the licence.",
+    ),
+]
 
 
 @app.command()
 def add(
     ctx: typer.Context,
-    paths: Annotated[list[Path], typer.Argument(help="Audio or video files, or folders of them.")],
-    licence: Annotated[
-        str, typer.Option("--license", "--licence", help="Their licence, such as CC-BY-4.0.")
+    paths: Annotated[
+        list[str],
+        typer.Argument(help="Audio or video files, folders, URLs, feeds, or CSV or XLSX lists."),
     ],
+    licence: Licence = None,
     credit: Annotated[str | None, typer.Option(help="Whom a release credits for them.")] = None,
     title: Annotated[str | None, typer.Option(help="The file's name by default.")] = None,
     transcript: Annotated[
         Path | None,
         typer.Option(help="WhisperX JSON, used as it is; or SRT or VTT, aligned to the audio."),
     ] = None,
+    limit: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Only each feed's N newest episodes.")
+    ] = None,
+    keep_duplicates: Annotated[
+        bool, typer.Option("--keep-duplicates", help="Add them even if they sound like re-uploads.")
+    ] = False,
 ) -> None:
     """Add recordings to the workspace."""
-    from earmark.stages.sources.intake import Intake, Taken
-    from earmark.stages.sources.local_files import local_candidates
+    from earmark.stages.sources.adding import Adder, requests_for
 
     workspace = open_workspace(ctx)
-    candidates = local_candidates(paths, workspace.settings(), licence, credit, title, transcript)
-    intake, results = Intake(workspace), []
-    with progress_bars({candidate.source: 1 for candidate in candidates}) as report:
-        for candidate in candidates:
-            report("add", candidate.source, 0)
-            results.append(intake.take(candidate))
-            report("add", candidate.source, 1)
-    changes = Counter(result.change for result in results if isinstance(result, Taken))
+    settings = workspace.settings()
+    if keep_duplicates:
+        sources = settings.sources.replace(keep_duplicates=True)
+        settings = settings.model_copy(update={"sources": sources})
+    requests = requests_for(paths, settings, licence, credit, title, transcript)
+    adder, results = Adder(Context(workspace, settings), limit), []
+    with progress_bars(dict.fromkeys(map(str, range(len(requests))), 1)) as report:
+        for number, request in enumerate(requests):
+            report("add", str(number), 0)
+            results += list(adder.add(request))
+            report("add", str(number), 1)
+    changes = Counter(result.change for result in results if not isinstance(result, Refusal))
     refusals = [result for result in results if isinstance(result, Refusal)]
     print_set_aside(refusals)
     out.print(
         f"Added {counted(changes['added'], 'recording')}; {changes['updated']} updated, "
         f"{changes['unchanged']} unchanged, {len(refusals)} set aside."
+    )
+    if adder.blocked:
+        raise next(iter(adder.blocked.values()))
+
+
+@app.command()
+def remove(
+    ctx: typer.Context,
+    names: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="ID_OR_SOURCE...", help="A recording's or an item's id, a path or a URL."
+        ),
+    ],
+    reason: Annotated[
+        str | None, typer.Option(help="Shown by `status`. Releases are not told.")
+    ] = None,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Lift the bar, so that they can be added again.")
+    ] = False,
+) -> None:
+    """Delete recordings, for a takedown or for privacy, and keep them from coming back."""
+    from earmark.stages.sources import removal
+
+    workspace = open_workspace(ctx)
+    if undo:
+        for recording in removal.lift_bar(workspace, names):
+            out.print(f"{recording.source} ({recording.id}) can be added again.")
+        return
+    removed = removal.remove(workspace, names, reason)
+    for recording in removed.recordings:
+        out.print(f"Removed {recording.source} ({recording.id}).")
+    out.print(
+        f"Deleted the audio, any transcript and {counted(removed.results, 'stored result')}. "
+        "Verdicts are kept.\n"
+        "Earlier releases, review exports and the original files are yours to deal with: "
+        "Earmark does not change them. In a release, look for "
+        + ", ".join(f"audio/{recording.audio.file_name}" for recording in removed.recordings)
     )

@@ -11,28 +11,45 @@ _OTHERS = {
     "MIT": "https://spdx.org/licenses/MIT.html",
     "Apache-2.0": "https://www.apache.org/licenses/LICENSE-2.0",
 }
+_CC0 = r"(cc )?(cc ?0|cc zero|publicdomain zero)( v?1(\.0)?)?"
 _SPELLINGS = {
-    r"(cc ?0|cc zero|(cc )?publicdomain zero)( 1\.0)?": "CC0-1.0",
+    rf"{_CC0}( {_CC0})?( public domain( dedication)?)?": "CC0-1.0",
     r"(cc )?(public ?domain( mark)?|pdm?)( 1\.0)?": "public-domain",
     r"mit": "MIT",
-    r"apache( 2(\.0)?)?": "Apache-2.0",
+    r"apache( ?v?2(\.0)?)?": "Apache-2.0",
 }
 _ABBREVIATIONS = {
+    r"[?&]ref=[\w-]+": "",
     r"(https?://)?(www\.)?creativecommons\.org|creative ?commons": "cc",
     r"(?<=\d),(?=\d)": ".",
-    r"[-_/,()\s–‑]+": " ",
-    r"\b(licen[cs]es?|international|unported|generic|universal|version)\b": "",
-    r"\b(legalcode|deed)\b.*": "",
+    r"[-_/,:()\s‐-―−]+|\.$": " ",
+    r"\b((public )?licen[cs]es?|international|unported|generic|universal|version)\b": "",
+    # YouTube's name for CC BY ends so.
+    r"\breuse allowed\b": "",
+    r"\b(legal ?code|deed)\b(\.[a-z]{2}( [a-z]+)?\s*$)?": "",
     r"attribution": "by",
     r"non ?commercial": "nc",
     r"share ?alike": "sa",
-    r"no ?deriv\w*": "nd",
+    r"no ?deriv\w*( works)?": "nd",
 }
-_CC_BY = re.compile(r"(?:cc ?)?by( nc)?( sa| nd)?(?: ?v?([1-4])(\.[05])?)?")
+_CC_BY = re.compile(r"(?:cc ?)?by( ?nc)?( ?sa| ?nd)?(?: ?v?([1-4])(\.[05])?)?")
 
 
 def parse_licence(text: str) -> str:
     """The SPDX form: "CC BY 4.0" and its URL both give "CC-BY-4.0". No version is invented."""
+    # Such as "Attribution 4.0 International (CC BY 4.0)": every part must say the same.
+    parts = {
+        _licence_in(part) for part in re.split(r"[()\[\]]|\s(?=https?://)", text) if part.strip()
+    }
+    if licence := _licence_in(text) or (parts.pop() if len(parts) == 1 else None):
+        return licence
+    raise UsageError(
+        f"{text!r} is not an open licence that Earmark knows. "
+        "Name one such as CC-BY-4.0, CC-BY-SA-4.0, CC0-1.0 or public-domain."
+    )
+
+
+def _licence_in(text: str) -> str | None:
     words = text.lower()
     for pattern, short in _ABBREVIATIONS.items():
         words = re.sub(pattern, short, words)
@@ -44,10 +61,7 @@ def parse_licence(text: str) -> str:
         commerce, sharing, major, minor = match.groups()
         parts = ["CC-BY", commerce, sharing, major and f"{major}{minor or '.0'}"]
         return "-".join(part.strip().upper() for part in parts if part)
-    raise UsageError(
-        f"{text!r} is not an open licence that Earmark knows. "
-        "Name one such as CC-BY-4.0, CC-BY-SA-4.0, CC0-1.0 or public-domain."
-    )
+    return None
 
 
 def allowed_licence(text: str, allowed: Iterable[str]) -> str:

@@ -66,11 +66,16 @@ class Recording(Value):
     supplied_transcript: str | None = None
     """The digest of the transcript that came with it."""
     withdrawn: Withdrawal | None = None
-    """Why it is out of every task. Its results and verdicts are kept."""
+    """Why it is out of every task. Its verdicts are kept, and its results unless it was removed."""
 
     @property
     def id(self) -> str:
         return self.audio.id
+
+    @property
+    def is_removed(self) -> bool:
+        """Its audio is deleted, and may not come back."""
+        return self.withdrawn is not None and self.withdrawn.cause == "removed"
 
     @property
     def revision(self) -> str:

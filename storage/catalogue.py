@@ -47,6 +47,22 @@ class Catalogue:
                 f"audio/{audio.file_name} is missing from the workspace. Add its file again."
             ) from None
 
+    def delete_audio(self, audio: Audio) -> None:
+        self._files.delete(f"audio/{audio.file_name}")
+        self._files.delete(_checksum_path(audio))
+
+    def fingerprint(self, audio: Audio) -> bytes | None:
+        return self._files.read(_fingerprint_path(audio))
+
+    def put_fingerprint(self, audio: Audio, fingerprint: bytes) -> None:
+        self._files.write(_fingerprint_path(audio), fingerprint)
+
+    def forget(self, recording: Recording) -> None:
+        """As if it had never been added."""
+        self.delete_audio(recording.audio)
+        self._files.delete(_fingerprint_path(recording.audio))
+        self._files.delete(f"recordings/{recording.id}.json")
+
     def refusals(self) -> list[Refusal]:
         return sorted(self._files.load_all("refused", Refusal), key=lambda r: r.source)
 
@@ -59,6 +75,10 @@ class Catalogue:
 
 def _checksum_path(audio: Audio) -> str:
     return f"checksums/{audio.file_name}.sha256"
+
+
+def _fingerprint_path(audio: Audio) -> str:
+    return f"fingerprints/{audio.id}.peaks"
 
 
 def _refusal_path(source: str) -> str:

@@ -1,6 +1,7 @@
 """Stage results, stored under the hash of their recipe and inputs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Generic, TypeVar
@@ -10,10 +11,13 @@ from pydantic import BaseModel, ValidationError
 from earmark.errors import EarmarkError, SetAside
 from earmark.hashing import digest, digest_bytes
 from earmark.provenance import Recipe
+from earmark.storage.descent import Descent, made_only_from
 from earmark.storage.files import Files
 from earmark.value import Value
 
 Result = TypeVar("Result", bound=BaseModel)
+
+_inputs_at_work: ContextVar[tuple[str, ...]] = ContextVar("inputs_at_work", default=())
 
 
 class _Receipt(Value):
@@ -23,6 +27,11 @@ class _Receipt(Value):
     inputs: tuple[str, ...]
     digest: str
     set_aside: bool
+    within: tuple[str, ...] = ()
+    """The inputs of the results that it was computed for. No part of its key.
+
+    An LLM reply's own input is its prompt's digest, so only these tell whose words it holds.
+    """
 
 
 @dataclass(frozen=True)
@@ -89,26 +98,64 @@ class Results:
             )
         return kind.model_validate_json(found[1])
 
+    def erase(self, content: Collection[str]) -> int:
+        """Delete all that was made from these ids or digests, however indirectly. Says how many."""
+        descents, damaged = [], []
+        for key in self._keys():
+            with self._files.open(_path(key)) as file:
+                receipt = _parse_receipt(file.readline())
+            if receipt:
+                descents.append(Descent(key, receipt.digest, {*receipt.inputs, *receipt.within}))
+            else:
+                damaged.append(key)  # Nobody can tell whose it is, and nobody can use it.
+        # Descendants first, so that an interrupted run leaves no result that cannot be traced.
+        doomed = [*damaged, *reversed(made_only_from(content, descents))]
+        for key in doomed:
+            self._files.delete(_path(key))
+        return len(doomed)
+
+    def _keys(self) -> list[str]:
+        return [
+            f"{stage}/{name.removesuffix('.jsonl')}"
+            for stage in self._files.names("results")
+            if not stage.startswith(".")
+            for name in self._files.names(f"results/{stage}")
+            if name.endswith(".jsonl") and not name.startswith(".")
+        ]
+
     def _compute(
         self, key: str, recipe: Recipe, inputs: tuple[str, ...], compute: Callable[[], BaseModel]
     ) -> tuple[_Receipt, bytes]:
+        # A result with no inputs, such as a fitted classifier, is nobody's.
+        within = _inputs_at_work.get() if inputs else ()
+        outer = _inputs_at_work.set((*within, *inputs))
         try:
             body, set_aside = compute().model_dump_json(exclude_none=True).encode(), False
         except SetAside as reason:
             body, set_aside = str(reason).encode(), True
+        finally:
+            _inputs_at_work.reset(outer)
         receipt = _Receipt(
-            recipe=recipe, inputs=inputs, digest=digest_bytes(body), set_aside=set_aside
+            recipe=recipe,
+            inputs=inputs,
+            digest=digest_bytes(body),
+            set_aside=set_aside,
+            within=within,
         )
         self._files.write(_path(key), receipt.model_dump_json().encode() + b"\n" + body)
         return receipt, body
 
     def _read(self, key: str) -> tuple[_Receipt, bytes] | None:
         head, _, body = (self._files.read(_path(key)) or b"").partition(b"\n")
-        try:
-            receipt = _Receipt.model_validate_json(head)
-        except ValidationError:
-            return None
-        return (receipt, body) if digest_bytes(body) == receipt.digest else None
+        receipt = _parse_receipt(head)
+        return (receipt, body) if receipt and digest_bytes(body) == receipt.digest else None
+
+
+def _parse_receipt(line: bytes) -> _Receipt | None:
+    try:
+        return _Receipt.model_validate_json(line)
+    except ValidationError:
+        return None
 
 
 def _path(key: str) -> str:

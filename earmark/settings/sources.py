@@ -19,6 +19,8 @@ class SourcesSettings(Section):
         "Apache-2.0",
     )
     """A name without a version allows every version."""
+    keep_duplicates: bool = False
+    """Add a recording even if it sounds like a re-upload of one that is already there."""
 
     @field_validator("allowed_licenses")
     @classmethod

@@ -8,9 +8,12 @@ from typing import Literal
 from earmark.errors import EarmarkError, SetAside
 from earmark.hashing import digest, digest_file
 from earmark.recording import Audio, Credit, Recording, Refusal, Withdrawal
+from earmark.settings.sources import SourcesSettings
 from earmark.span import clock
 from earmark.stages.audio.decode import decode_to_flac
-from earmark.stages.sources.source_key import source_key
+from earmark.stages.sources.duplicates import Duplicates
+from earmark.stages.sources.fingerprint import Fingerprint, fingerprint_of
+from earmark.stages.sources.source_key import is_url, source_key
 from earmark.stages.speech.text import Text
 from earmark.stages.speech.transcription import supplied_path
 from earmark.storage.workspace import Workspace
@@ -39,15 +42,15 @@ class Taken:
 class Intake:
     """Reads the catalogue once, so that adding many files takes linear time."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, settings: SourcesSettings | None = None) -> None:
         self._workspace = workspace
         self._catalogue = workspace.catalogue
+        self._keep_duplicates = (settings or workspace.settings().sources).keep_duplicates
         known = self._catalogue.all()
         self._audio_by_file = {recording.file_digest: recording.audio for recording in known}
         self._id_by_source = {r.source: r.id for r in known if r.withdrawn is None}
-        self._barred = {
-            source_key(r.source) for r in known if r.withdrawn and r.withdrawn.cause == "removed"
-        }
+        self._barred = {source_key(r.source): r for r in known if r.is_removed}
+        self._duplicates = Duplicates(self._catalogue, known)
 
     def is_barred(self, source: str) -> bool:
         """Whether `earmark remove` keeps it out. Ask before downloading."""
@@ -55,33 +58,38 @@ class Intake:
 
     def take(self, candidate: Candidate) -> Taken | Refusal:
         """A file that cannot be used is noted with its reason, and raises nothing."""
+        if removed := self._barred.get(source_key(candidate.source)):
+            return Refusal(source=candidate.source, reason=f"It {_was_removed(removed)}")
         try:
             taken = self._take(candidate)
         except SetAside as reason:
-            refusal = Refusal(source=candidate.source, reason=str(reason))
-            self._catalogue.refuse(refusal)
-            return refusal
+            return self.refuse(candidate.source, str(reason))
         self._catalogue.clear_refusal(candidate.source)
         return taken
+
+    def refuse(self, source: str, reason: str) -> Refusal:
+        """`status` lists it until it is taken."""
+        if source in self._id_by_source:
+            reason += " What was added from it earlier stays in use."
+        refusal = Refusal(source=source, reason=reason)
+        self._catalogue.refuse(refusal)
+        return refusal
 
     def _take(self, candidate: Candidate) -> Taken:
         try:
             file_digest = digest_file(candidate.file)
         except OSError as error:
             raise SetAside(f"It cannot be read: {error.strerror}.") from None
-        audio = self._stored_audio(candidate.file, file_digest)
+        audio = self._admitted_audio(candidate, file_digest)
         earlier = self._catalogue.get(audio.id)
-        if earlier and earlier.withdrawn is None and earlier.source != candidate.source:
-            # The same audio under another name: a moved file, or a copy.
-            if Path(earlier.source).exists() and not candidate.transcript:
-                raise SetAside(f"It has the same audio as {earlier.source}, which is kept.")
+        if earlier and earlier.withdrawn is None:
             self._id_by_source.pop(earlier.source, None)
         recording = Recording(
             audio=audio,
             credit=_with_earlier_details(candidate, earlier),
             source=candidate.source,
             file_digest=file_digest,
-            supplied_transcript=self._stored_transcript(candidate, audio)
+            supplied_transcript=self._stored_transcript(candidate)
             or (earlier.supplied_transcript if earlier else None),
         )
         self._withdraw_replaced(recording)
@@ -90,30 +98,59 @@ class Intake:
         self._catalogue.put(recording)
         return Taken(recording, "updated" if earlier else "added")
 
-    def _stored_audio(self, file: Path, file_digest: str) -> Audio:
+    def _admitted_audio(self, candidate: Candidate, file_digest: str) -> Audio:
+        """Nothing is stored until every check is passed."""
         audio = self._audio_by_file.get(file_digest)
-        if audio is None or not self._catalogue.has_audio(audio):
-            with tempfile.TemporaryDirectory(prefix="earmark-") as folder:
-                flac = Path(folder, "audio.flac")
-                audio = decode_to_flac(file, flac)
-                self._catalogue.put_audio(audio, flac)
-            self._audio_by_file[file_digest] = audio
+        if audio and self._is_in_use(audio):
+            self._check(candidate, audio)
+            return audio
+        with tempfile.TemporaryDirectory(prefix="earmark-") as folder:
+            flac = Path(folder, "audio.flac")
+            audio = decode_to_flac(candidate.file, flac)
+            earlier = self._check(candidate, audio)
+            with flac.open("rb") as file:
+                fingerprint = fingerprint_of(file)
+            if earlier is None or earlier.withdrawn:
+                self._check_is_no_copy(candidate, fingerprint)
+            self._catalogue.put_audio(audio, flac)
+        self._duplicates.keep(audio, fingerprint)
+        self._audio_by_file[file_digest] = audio
         return audio
 
-    def _stored_transcript(self, candidate: Candidate, audio: Audio) -> str | None:
+    def _is_in_use(self, audio: Audio) -> bool:
+        """And whole: adding a file again mends what the workspace has lost of it."""
+        recording = self._catalogue.get(audio.id)
+        if recording is None or recording.withdrawn:
+            return False
+        return self._catalogue.has_audio(audio) and self._catalogue.fingerprint(audio) is not None
+
+    def _check(self, candidate: Candidate, audio: Audio) -> Recording | None:
+        """Gives the recording that has exactly this audio, if the candidate may update it."""
+        earlier = self._catalogue.get(audio.id)
+        if earlier and earlier.is_removed:
+            raise SetAside(f"It has the audio of a recording that {_was_removed(earlier)}")
+        if earlier and earlier.withdrawn is None and _is_second_copy(candidate, earlier):
+            raise SetAside(f"It is a duplicate: the same audio as {earlier.source}, which is kept.")
+        if candidate.transcript:
+            _check_fit(candidate.transcript, audio, candidate.source)
+        return earlier
+
+    def _check_is_no_copy(self, candidate: Candidate, fingerprint: Fingerprint) -> None:
+        copies = list(self._duplicates.copies_of(fingerprint))
+        if removed := next((copy for copy in copies if copy.is_removed), None):
+            raise SetAside(f"It is a duplicate of a recording that {_was_removed(removed)}")
+        # An edited file takes the place of its earlier self, and so adds no second copy.
+        in_use = [copy for copy in copies if copy.withdrawn is None]
+        is_edit = any(copy.source == candidate.source for copy in in_use)
+        if in_use and not (is_edit or self._keep_duplicates):
+            raise SetAside(
+                f"It is a near-duplicate of {in_use[0].source} ({in_use[0].id}), which is "
+                "kept. `earmark add --keep-duplicates` adds it all the same."
+            )
+
+    def _stored_transcript(self, candidate: Candidate) -> str | None:
         if (text := candidate.transcript) is None:
             return None
-        end_ms = max(segment.span.end_ms for segment in text.segments)
-        last_start_ms = max(
-            (token.span or segment.span).start_ms
-            for segment in text.segments
-            for token in segment.tokens
-        )
-        if end_ms > audio.duration_ms + _OVERRUN_MS or last_start_ms > audio.duration_ms:
-            raise EarmarkError(
-                f"The transcript runs to {clock(end_ms)}, but {candidate.source} ends at "
-                f"{clock(audio.duration_ms)}. Check that they belong together."
-            )
         name = digest(text)[:32]
         self._workspace.files.save(supplied_path(name), text)
         return name
@@ -126,6 +163,34 @@ class Intake:
                 earlier.replace(withdrawn=Withdrawal(cause="replaced", reason=reason))
             )
         self._id_by_source[recording.source] = recording.id
+
+
+def _was_removed(recording: Recording) -> str:
+    return f"was removed. `earmark remove --undo {recording.id}` lets it in again."
+
+
+def _is_second_copy(candidate: Candidate, earlier: Recording) -> bool:
+    """As opposed to the same file, one that has moved, or one that brings the first transcript."""
+    if source_key(candidate.source) == source_key(earlier.source):
+        return False
+    if is_url(earlier.source):
+        return True
+    brings_transcript = candidate.transcript and not earlier.supplied_transcript
+    return Path(earlier.source).exists() and not brings_transcript
+
+
+def _check_fit(text: Text, audio: Audio, source: str) -> None:
+    end_ms = max(segment.span.end_ms for segment in text.segments)
+    last_start_ms = max(
+        (token.span or segment.span).start_ms
+        for segment in text.segments
+        for token in segment.tokens
+    )
+    if end_ms > audio.duration_ms + _OVERRUN_MS or last_start_ms > audio.duration_ms:
+        raise EarmarkError(
+            f"The transcript runs to {clock(end_ms)}, but {source} ends at "
+            f"{clock(audio.duration_ms)}. Check that they belong together."
+        )
 
 
 def _with_earlier_details(candidate: Candidate, earlier: Recording | None) -> Credit:

@@ -11,12 +11,13 @@ from earmark.recording import Credit
 from earmark.settings import Settings
 from earmark.stages.sources.intake import Candidate
 from earmark.stages.speech.supplied import read_transcript
+from earmark.storage.tables import TABLE_SUFFIXES
 
 # Inside a folder these are passed over. Anything else is FFmpeg's to judge.
 _COMPANION_SUFFIXES = frozenset(
     {".cue", ".db", ".description", ".docx", ".ini", ".json", ".jsonl", ".log", ".m3u", ".m3u8"}
     | {".md", ".nfo", ".part", ".pdf", ".rttm", ".srt", ".toml", ".vtt", ".webp", ".xlsx"}
-    | {".xml", ".yaml", ".yml", ".zip"}
+    | {".xml", ".yaml", ".yml", ".zip", *TABLE_SUFFIXES}
 )
 # Python's own table, since the system's differs between machines.
 _BUILT_IN_TYPES = mimetypes.MimeTypes().types_map[True]
@@ -35,13 +36,12 @@ def local_candidates(
     spdx = allowed_licence(licence, settings.sources.allowed_licenses)
     files = list(dict.fromkeys(file for path in paths for file in media_files(path)))
     if len(files) > 1 and (transcript or title):
-        raise UsageError(f"--transcript and --title describe one file, not {len(files)}.")
-    language = None if settings.asr.language == "auto" else settings.asr.language
-    text = read_transcript(transcript, language) if transcript else None
+        raise UsageError(f"A transcript or a title describes one file, not {len(files)}.")
+    text = read_transcript(transcript, settings.asr.language) if transcript else None
     return [
         Candidate(
             file=file,
-            source=_printable(str(file)),
+            source=source_of_file(file),
             credit=Credit(title=title or _printable(file.stem), licence=spdx, line=credit or None),
             transcript=text,
             titled=bool(title),
@@ -52,13 +52,22 @@ def local_candidates(
 
 def media_files(path: Path) -> list[Path]:
     """The file itself, or the audio and video in a folder and beneath it."""
-    path = Path(os.path.normpath(path.expanduser().absolute()))
-    if not path.exists():
+    path = absolute(path)
+    # Unlike Path.exists, this does not fail on a name that is too long to exist.
+    if not os.path.exists(path):  # noqa: PTH110
         raise UsageError(f"{path} does not exist.")
     files = list(_walk(path)) if path.is_dir() else [path]
     if not files:
         raise UsageError(f"{path} holds no audio or video files.")
     return files
+
+
+def absolute(path: Path) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111
+
+
+def source_of_file(file: Path) -> str:
+    return _printable(str(file))
 
 
 def _walk(folder: Path) -> Iterator[Path]:

@@ -6,14 +6,22 @@ from urllib.parse import unquote
 
 _URL = re.compile(r"(?i)[a-z][a-z0-9+.-]+://")
 _YOUTUBE = re.compile(
-    r"(?i)(?:https?://)?(?:[a-z]+\.)?(?:youtu\.be/|youtube(?:-nocookie)?\.com/"
-    r"(?:(?:embed|shorts|live|v|e|watch)/|(?:watch/?)?\?(?:[^#]*&)?v=))([\w-]{11})(?![\w-])"
+    r"(?ia)(?:https?://)?(?:[a-z]+\.)?(?:youtu\.be/|youtube(?:-nocookie)?\.com/"
+    r"(?:(?:embed|shorts|live|v|e|watch)/|(?:watch/?)?\?(?:[^#]*&)?v=))"
+    r"(?!videoseries)([\w-]{11})(?![\w-])"
 )
+# What stands for the hidden parts of a private URL. Any other fragment is a place in the page.
+_DIGEST = re.compile(r"#[0-9a-f]{12}$")
 _TRACKING = re.compile(r"(?i)(utm_\w+|fbclid|gclid)=")
 
 
 def is_url(text: str) -> bool:
     return bool(_URL.match(text) or youtube_id(text))
+
+
+def with_scheme(url: str) -> str:
+    """Browsers hide it, and people copy what they see."""
+    return url if _URL.match(url) else f"https://{url}"
 
 
 def youtube_id(text: str) -> str | None:
@@ -31,4 +39,5 @@ def source_key(source: str) -> str:
     host, _, path = address.partition("/")
     host = host.rpartition("@")[2].lower().removeprefix("www.")
     kept = sorted(pair for pair in query.split("&") if pair and not _TRACKING.match(pair))
-    return f"url:{host}/{unquote(path).rstrip('/')}?{'&'.join(kept)}"
+    hidden = "".join(_DIGEST.findall(source))
+    return f"url:{host}/{unquote(path).rstrip('/')}?{'&'.join(kept)}{hidden}"

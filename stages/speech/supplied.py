@@ -5,11 +5,13 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Annotated
 
 import pysubs2
-from pydantic import AliasChoices, BaseModel, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError
 
 from earmark.errors import EarmarkError, explain
+from earmark.plain_text import plain_line
 from earmark.span import Span
 from earmark.stages.speech.text import Segment, Text, Token
 from earmark.transcript import split_words
@@ -21,10 +23,13 @@ _NOT_SPOKEN = re.compile(
     r"|^\s*([-–]\s*|>>\s*)?[A-Z][A-Z\d_ ]{1,20}:(?=\s)|>>|^\s*[-–](?=\D)"
 )
 _FLASH_MS = 50
+_JsonText = Annotated[
+    str, BeforeValidator(lambda text: plain_line("" if text is None else str(text)))
+]
 
 
 class _JsonWord(BaseModel):
-    word: str = Field(validation_alias=AliasChoices("word", "text"))
+    word: _JsonText = Field(validation_alias=AliasChoices("word", "text"))
     start: float | None = None
     end: float | None = None
     score: float | None = Field(None, validation_alias=AliasChoices("score", "probability"))
@@ -34,7 +39,7 @@ class _JsonWord(BaseModel):
 class _JsonSegment(BaseModel):
     start: float = Field(ge=0, allow_inf_nan=False)
     end: float = Field(ge=0, allow_inf_nan=False)
-    text: str = ""
+    text: _JsonText = ""
     words: list[_JsonWord] | None = None
 
 
@@ -44,7 +49,7 @@ class _JsonFile(BaseModel):
 
 
 def read_transcript(path: Path, language: str | None = None) -> Text:
-    """`language` is used when the file names none; failing both, the text tells."""
+    """`language` is used when the file names none; if it is None or "auto", the text tells."""
     suffix = path.suffix.lower()
     if suffix not in {".json", ".srt", ".vtt"}:
         raise EarmarkError(f"{path}: a transcript must be WhisperX .json, .srt or .vtt.")
@@ -53,7 +58,7 @@ def read_transcript(path: Path, language: str | None = None) -> Text:
             raise EarmarkError(f"{path} is larger than the limit of {MAX_MEGABYTES} MB.")
         content = path.read_text(encoding="utf-8-sig")
         parsed = _parse_json(content) if suffix == ".json" else _parse_subtitles(content, suffix)
-        text = _to_text(parsed, language)
+        text = _to_text(parsed, None if language == "auto" else language)
     except OSError as error:
         raise EarmarkError(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
@@ -86,7 +91,8 @@ def _parse_subtitles(content: str, suffix: str) -> _JsonFile:
 def _spoken_cues(cues: pysubs2.SSAFile) -> Iterator[_JsonSegment]:
     last_line = None
     for cue in cues:
-        cleaned = (_NOT_SPOKEN.sub(" ", html.unescape(line)) for line in cue.plaintext.splitlines())
+        shown = cue.plaintext.splitlines()
+        cleaned = (_NOT_SPOKEN.sub(" ", plain_line(html.unescape(line))) for line in shown)
         lines = [" ".join(line.split()) for line in cleaned if line.strip()]
         # Automatic captions scroll: each cue starts by repeating the line before.
         scrolls = lines and lines[0] == last_line and (len(lines) > 1 or cue.duration < _FLASH_MS)
@@ -101,7 +107,7 @@ def _to_text(file: _JsonFile, language: str | None) -> Text:
         code = _guess_language(file)  # Some tools write "english".
     segments = []
     for segment in sorted(file.segments, key=lambda segment: segment.start):
-        tokens = [_token(word) for word in segment.words or [] if word.word.strip()]
+        tokens = [_token(word) for word in segment.words or [] if word.word]
         tokens = tokens or [Token(text=word) for word in split_words(segment.text, code)]
         if tokens:
             span = Span.from_seconds(segment.start, segment.end)
@@ -114,7 +120,7 @@ def _token(word: _JsonWord) -> Token:
     if word.start is not None and word.end is not None and 0 <= word.start <= word.end:
         span = Span.from_seconds(word.start, word.end)
     return Token(
-        text=word.word.strip(),
+        text=word.word,
         span=span,
         confidence=None if word.score is None else min(1, max(0, word.score)),
         speaker=None if word.speaker is None else str(word.speaker),

@@ -18,13 +18,31 @@ from earmark.licence import allowed_licence, licence_url, parse_licence
         ("https://creativecommons.org/publicdomain/zero/1.0/", "CC0-1.0"),
         ("Public Domain", "public-domain"),
         ("apache 2.0", "Apache-2.0"),
+        ("CCBYNC4.0", "CC-BY-NC-4.0"),
+        ("CC BY—SA 4.0.", "CC-BY-SA-4.0"),
+        ("Attribution 4.0 International Public License (CC BY 4.0)", "CC-BY-4.0"),
+        ("CC BY 4.0 https://creativecommons.org/licenses/by/4.0/?ref=chooser-v1", "CC-BY-4.0"),
+        ("Creative Commons Attribution license (reuse allowed)", "CC-BY"),
+        ("Creative Commons Zero v1.0 Universal", "CC0-1.0"),
+        ("CC0 1.0 Universal (CC0 1.0) Public Domain Dedication", "CC0-1.0"),
     ],
 )
 def test_spellings_give_the_spdx_form(spelling, licence):
     assert parse_licence(spelling) == licence
 
 
-@pytest.mark.parametrize("text", ["", "all rights reserved", "Creative Commons", "not CC BY 4.0"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "all rights reserved",
+        "Creative Commons",
+        "not CC BY 4.0",
+        "CC BY 4.0 (CC BY-NC 4.0)",
+        "CC BY 4.0 Deed, non-commercial only",
+        "CC BY 4.0 (music excepted)",
+    ],
+)
 def test_anything_else_is_refused(text):
     with pytest.raises(UsageError, match="not an open licence"):
         parse_licence(text)

@@ -103,3 +103,16 @@ def test_the_language_is_told_from_the_text_when_the_file_names_none(tmp_path):
 def test_a_bad_transcript_names_the_file_and_the_cause(tmp_path, name, content, cause):
     with pytest.raises(EarmarkError, match=f"{name}.*{cause}"):
         read(tmp_path, name, content)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.srt", "1\n00:00:01,000 --> 00:00:02,000\n\x1b[32mcafe\u0301\x1b[0m [music]\n"),
+        ("a.json", '[{"start": 1, "end": 2, "text": null, "words": [{"word": "cafe\u0301"}]}]'),
+    ],
+)
+def test_accents_are_composed_and_terminal_codes_dropped(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    [segment] = read_transcript(tmp_path / name, "fr").segments
+    assert [token.text for token in segment.tokens] == ["caf\xe9"]

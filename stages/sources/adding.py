@@ -1,0 +1,147 @@
+"""Adds whatever a user names: files, folders, URLs, and lists of them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from earmark.errors import EarmarkError, Unavailable, UsageError
+from earmark.licence import allowed_licence
+from earmark.recording import Refusal
+from earmark.settings import Settings
+from earmark.stages.context import Context
+from earmark.stages.sources.addresses import public
+from earmark.stages.sources.intake import Intake, Taken
+from earmark.stages.sources.local_files import (
+    absolute,
+    local_candidates,
+    media_files,
+    source_of_file,
+)
+from earmark.stages.sources.remote import add_url, source_of
+from earmark.stages.sources.source_key import is_url, with_scheme, youtube_id
+from earmark.stages.sources.source_list import Request, read_source_list
+from earmark.stages.speech.supplied import read_transcript
+from earmark.storage.tables import TABLE_SUFFIXES
+
+
+def requests_for(
+    names: Sequence[str],
+    settings: Settings,
+    licence: str | None = None,
+    credit: str | None = None,
+    title: str | None = None,
+    transcript: Path | None = None,
+) -> list[Request]:
+    """Checks the whole command before anything is decoded or downloaded."""
+    if licence is not None:
+        allowed_licence(licence, settings.sources.allowed_licenses)
+    given = Request(None, licence, credit, title, transcript)
+    requests = list(dict.fromkeys(one for name in names for one in _named(name, given)))
+    if (transcript or title) and (len(requests) > 1 or requests[0].row):
+        raise UsageError(
+            "--transcript and --title describe one recording. "
+            "For several, use a list with the columns path, title and transcript."
+        )
+    return requests
+
+
+def _named(name: str, given: Request) -> list[Request]:
+    if is_url(name):
+        source_of(url := with_scheme(name))  # Refuses what is not a web address.
+        return [replace(given, target=url)]
+    files = media_files(path := Path(name))
+    if path.suffix.lower() in TABLE_SUFFIXES and not path.is_dir():
+        rows = read_source_list(files[0], given.licence, given.credit)
+        if not any(row.licence or isinstance(row.target, str) for row in rows):
+            raise UsageError(f"{name} names no licence. Add a license column, or use --license.")
+        return rows
+    if given.licence is None:
+        raise UsageError(f"Name the licence of {name} with --license, such as CC-BY-4.0.")
+    return [replace(given, target=file) for file in files]
+
+
+class Adder:
+    """A row of a list that cannot be used is set aside, and the other rows go on."""
+
+    def __init__(self, context: Context, limit: int | None = None) -> None:
+        self._context = context
+        self._limit = limit
+        self._intake = Intake(context.workspace, context.settings.sources)
+        self._seen: dict[str, Request] = {}
+        self.blocked: dict[str, Unavailable] = {}
+        """By host. After a spent quota or a bot check it is asked nothing more."""
+
+    def add(self, request: Request) -> Iterator[Taken | Refusal]:
+        if request.row is None:
+            yield from self._add(request)
+            return
+        source = request.row
+        try:
+            source = _source(request)
+            self._check_agrees_with_earlier_rows(source, request)
+            yield from self._add(request)
+        except EarmarkError as error:
+            where = "" if source == request.row else f"{request.row}: "
+            yield self._intake.refuse(source, f"{where}{error}")
+        else:
+            # The row may once have had no source, or its folder may have been missing.
+            self._context.workspace.catalogue.clear_refusal(request.row)
+            if isinstance(request.target, Path) and request.target.is_dir():
+                self._context.workspace.catalogue.clear_refusal(source)
+
+    def _check_agrees_with_earlier_rows(self, source: str, request: Request) -> None:
+        first = self._seen.setdefault(source, request)
+        if replace(first, row=None, target=None) != replace(request, row=None, target=None):
+            raise UsageError(f"It is already listed, with other details, in {first.row}.")
+
+    def _add(self, request: Request) -> Iterator[Taken | Refusal]:
+        if isinstance(request.target, Path):
+            return self._add_files(request.target, request)
+        return self._add_url(str(request.target), request)
+
+    def _add_files(self, path: Path, request: Request) -> Iterator[Taken | Refusal]:
+        if request.licence is None:
+            raise UsageError("It has no licence. Fill in its license cell, or use --license.")
+        for candidate in local_candidates(
+            [path],
+            self._context.settings,
+            request.licence,
+            request.credit,
+            request.title,
+            request.transcript,
+        ):
+            credit = candidate.credit.replace(url=_public_page(request.page))
+            yield self._intake.take(replace(candidate, credit=credit))
+
+    def _add_url(self, url: str, request: Request) -> Iterator[Taken | Refusal]:
+        host = "youtube.com" if youtube_id(url) else urlsplit(url).netloc
+        if host in self.blocked:
+            return
+        language = self._context.settings.asr.language
+        text = read_transcript(request.transcript, language) if request.transcript else None
+        try:
+            yield from add_url(
+                self._context,
+                self._intake,
+                url,
+                licence=request.licence,
+                credit=request.credit,
+                title=request.title,
+                transcript=text,
+                limit=self._limit,
+            )
+        except Unavailable as error:
+            self.blocked[host] = error
+
+
+def _source(request: Request) -> str:
+    if request.target is None:
+        raise UsageError("It has no path or URL.")
+    if isinstance(request.target, Path):
+        return source_of_file(absolute(request.target))
+    return source_of(request.target)
+
+
+def _public_page(url: str | None) -> str | None:
+    return source_of(url) if url and youtube_id(url) else public(url)

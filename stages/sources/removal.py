@@ -1,0 +1,94 @@
+"""Takes recordings out for good, for a takedown or for privacy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from earmark.errors import UsageError
+from earmark.recording import Recording, Withdrawal
+from earmark.stages.sources.addresses import is_web_url
+from earmark.stages.sources.remote import source_of
+from earmark.stages.sources.source_key import source_key
+from earmark.stages.speech.transcription import supplied_path
+from earmark.storage.crawl import CrawlStore
+from earmark.storage.drafts import DraftEntry
+from earmark.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Removed:
+    recordings: Sequence[Recording]
+    results: int
+    """How many stored results and LLM replies were deleted."""
+
+
+def remove(workspace: Workspace, names: Sequence[str], reason: str | None = None) -> Removed:
+    """Can be repeated, which finishes an interrupted run."""
+    recordings = _recordings_named(workspace, names)
+    withdrawal = Withdrawal(cause="removed", reason=f"Removed: {reason}" if reason else "Removed.")
+    for recording in recordings:
+        kept = recording.withdrawn if recording.is_removed and not reason else withdrawal
+        workspace.catalogue.put(recording.replace(withdrawn=kept, supplied_transcript=None))
+        workspace.catalogue.delete_audio(recording.audio)
+        workspace.catalogue.clear_refusal(recording.source)
+    ids = [recording.id for recording in recordings]
+    for task in workspace.drafts.tasks():
+        # No recording has this revision, so one that is let in again counts as not yet curated.
+        void = dict.fromkeys(ids, DraftEntry(revision="removed"))
+        workspace.drafts.update(task, void, workspace.drafts.index(task).stopped)
+    _delete_unused_transcripts(workspace)
+    return Removed(recordings, workspace.results.erase(ids))
+
+
+def lift_bar(workspace: Workspace, names: Sequence[str]) -> list[Recording]:
+    """They can then be added again. Nothing that was deleted comes back."""
+    recordings = _recordings_named(workspace, names)
+    if kept := next((recording for recording in recordings if not recording.is_removed), None):
+        raise UsageError(f"{kept.source} was not removed, so there is nothing to undo.")
+    for recording in recordings:
+        workspace.catalogue.forget(recording)
+    return recordings
+
+
+def _delete_unused_transcripts(workspace: Workspace) -> None:
+    """Those that a later one replaced hold the same words."""
+    names = filter(None, (r.supplied_transcript for r in workspace.catalogue.all()))
+    stored = {f"transcripts/{name}" for name in workspace.files.names("transcripts")}
+    for path in stored - set(map(supplied_path, names)):
+        workspace.files.delete(path)
+
+
+def _recordings_named(workspace: Workspace, names: Sequence[str]) -> list[Recording]:
+    """With the earlier versions that they replaced. One unknown name stops them all."""
+    known = workspace.catalogue.all()
+    keys = {recording.id: source_key(recording.source) for recording in known}
+    downloads = {
+        source_key(origin.url): keys[origin.recording]
+        for origin in CrawlStore(workspace.files).origins()
+        if origin.recording in keys
+    }
+    chosen = set()
+    for name in names:
+        spellings = _spellings(name)
+        found = {keys[part] for part in name.removesuffix(".flac").split("-") if part in keys}
+        found = (spellings & {*keys.values()}) or found
+        if not (found := found or {downloads[key] for key in spellings if key in downloads}):
+            raise UsageError(_not_found(workspace, name))
+        chosen |= found
+    return [recording for recording in known if keys[recording.id] in chosen]
+
+
+def _spellings(name: str) -> set[str]:
+    """It may be a path, a URL that the workspace knows without its token, or a video's id."""
+    shown = source_of(name) if is_web_url(name) else name
+    return {source_key(name), source_key(shown), f"youtube:{name}"}
+
+
+def _not_found(workspace: Workspace, name: str) -> str:
+    shown = source_of(name) if is_web_url(name) else name
+    for refusal in workspace.catalogue.refusals():
+        if source_key(refusal.source) in _spellings(name):
+            return f"{shown} was set aside, and none of it is stored: {refusal.reason}"
+    return (
+        f"The workspace has no recording {shown}, so nothing was changed. Name a recording's id, "
+        "an item's id, or the path or URL that it was added from."
+    )
