@@ -91,6 +91,7 @@ def _flow_of(task: BlabTask) -> Flow[..., RunSummary]:
         recordings: list[str] | None = None,
         provider: Provider | None = None,
         model: str | None = None,
+        crawl: bool = False,
     ) -> RunSummary:
         """Draft one BLAB task.
 
@@ -99,8 +100,14 @@ def _flow_of(task: BlabTask) -> Flow[..., RunSummary]:
             recordings: The ids of the recordings to draft; all of them by default.
             provider: The annotator, in place of the configured one.
             model: The annotator's model, in place of the configured one.
+            crawl: Whether to run the task's searches first, unless recordings are named.
         """
-        return curate(open_context(workspace, provider, model), [task], recordings)
+        context = open_context(workspace, provider, model)
+        if crawl and not recordings:
+            from earmark.flows.crawling import crawl_for
+
+            crawl_for(context, [task])
+        return curate(context, [task], recordings)
 
     run.__name__ = run.__qualname__ = task.flow_name.replace("-", "_")
     return flow(

@@ -7,25 +7,33 @@ from typing import Any, cast
 from prefect import Flow
 from prefect.deployments.runner import RunnerDeployment
 from prefect.runner import Runner
+from prefect.schedules import Schedule
 from prefect.types.entrypoint import EntrypointType
 
 from earmark.flows.curate import TASK_FLOWS, curate_blab
+from earmark.flows.rebuild import rebuild_dataset, schedule
 from earmark.storage.workspace import Workspace
 
 _POLL_SECONDS = 2
 
 
 def deployments(workspace: Workspace) -> list[RunnerDeployment]:
-    return [_default(flow, workspace) for flow in (*TASK_FLOWS.values(), curate_blab)]
+    return [
+        *(_default(flow, workspace, crawl=True) for flow in TASK_FLOWS.values()),
+        _default(curate_blab, workspace),
+        _default(rebuild_dataset, workspace, schedule(workspace.settings().rebuild)),
+    ]
 
 
-def _default(flow: Flow[..., Any], workspace: Workspace, **options: Any) -> RunnerDeployment:
+def _default(
+    flow: Flow[..., Any], workspace: Workspace, when: Schedule | None = None, **parameters: Any
+) -> RunnerDeployment:
     deployment = flow.to_deployment(
         "default",
-        parameters={"workspace": workspace.location},
+        parameters={"workspace": workspace.location, **parameters},
         # A file path would be relative to wherever `serve` was started.
         entrypoint_type=EntrypointType.MODULE_PATH,
-        **options,
+        schedules=[when] if when else [],
     )
     return cast(RunnerDeployment, deployment)
 

@@ -9,6 +9,7 @@ from earmark.redaction import redact
 from earmark.stages.annotators.providers import annotator_for
 from earmark.stages.compute import device, threads
 from earmark.stages.context import Context
+from earmark.stages.sources.youtube.crawl import check_crawling
 from earmark.stages.speech.alignment import ready_aligner
 from earmark.stages.speech.recognition import ready_whisper
 
@@ -60,4 +61,5 @@ _CHECKS: dict[str, Callable[[Context], str]] = {
     "speech to text": lambda context: ready_whisper(context).ref.name,
     "aligner": _aligner,
     "annotator": lambda context: annotator_for(context).check(),
+    "crawling": check_crawling,
 }
