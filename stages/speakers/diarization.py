@@ -1,0 +1,100 @@
+"""A recording's diarization: heard block by block, with its voices found once, over the whole."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from earmark.diarization import Diarization, Turn
+from earmark.provenance import Recipe
+from earmark.recording import Recording
+from earmark.span import Span, merged
+from earmark.stages.audio.samples import open_samples
+from earmark.stages.compute import device, model_turn
+from earmark.stages.context import Context
+from earmark.stages.hub import Model, pin
+from earmark.stages.speakers.windows import Windows, joined, nearest_voices
+from earmark.storage.results import Stored
+
+if TYPE_CHECKING:
+    from earmark.stages.speakers.pyannote_pipeline import Diarizer
+
+DIARIZE_STEP = "diarize"
+
+_BLOCK_MS = 600_000
+# Heard on both sides of a block, so that a turn at its edge is judged in context.
+_MARGIN_MS = 6_000
+# Clustering takes memory by the square of this.
+_MOST_CLUSTERED_WINDOWS = 5_000
+_HEARING_SHARE = 0.97
+
+
+def diarize(context: Context, recording: Recording) -> Stored[Diarization]:
+    model = _pinned(context)
+    recipe = Recipe(stage="diarization", version=1, models=(model.ref,))
+    return context.results.obtain(
+        recipe, [recording.id], Diarization, lambda: _compute(context, recording, model)
+    )
+
+
+def check_diarizer(context: Context) -> str:
+    """Loads the pipeline, and returns its name."""
+    model = _pinned(context)
+    with model_turn(context):
+        context.once(_load, model)
+    return model.ref.name
+
+
+def _pinned(context: Context) -> Model:
+    return pin(context, context.settings.diarization.model, "diarization.model", "config.yaml")
+
+
+def _load(context: Context, model: Model) -> "Diarizer":
+    from earmark.stages.speakers.pyannote_pipeline import Diarizer
+
+    return Diarizer(model, device(context))
+
+
+def _compute(context: Context, recording: Recording, model: Model) -> Diarization:
+    whole = recording.audio.span
+    blocks = [
+        Span(start_ms=start, end_ms=start + _BLOCK_MS).clamped(whole)
+        for start in range(0, whole.end_ms, _BLOCK_MS)
+    ]
+    if not blocks:
+        return Diarization(turns=())
+    heard = {block: _hear(context, recording, model, block) for block in blocks}
+    with model_turn(context):
+        diarizer = context.once(_load, model)
+        voices = diarizer.voices(joined(list(heard.values())).thinned(_MOST_CLUSTERED_WINDOWS))
+        pieces = [
+            (span.clamped(block), voice)
+            for block, windows in heard.items()
+            for span, voice in diarizer.turns(
+                windows, nearest_voices(windows, voices, exclusive=diarizer.exclusive)
+            )
+        ]
+    return Diarization(turns=_turns(pieces))
+
+
+def _hear(context: Context, recording: Recording, model: Model, block: Span) -> Windows:
+    def on_share(share: float) -> None:
+        done = (block.start_ms + share * block.duration_ms) / recording.audio.duration_ms
+        context.progress(DIARIZE_STEP, recording.id, _HEARING_SHARE * done)
+
+    padded = block.padded(_MARGIN_MS, recording.audio.span)
+    with model_turn(context), open_samples(context.workspace, recording.audio) as samples:
+        return context.once(_load, model).hear(samples.read(padded), padded.start_ms, on_share)
+
+
+def _turns(pieces: Iterable[tuple[Span, int]]) -> tuple[Turn, ...]:
+    """Joined across blocks, and labelled in the order in which the voices are first heard."""
+    by_voice: dict[int, list[Span]] = defaultdict(list)
+    for span, voice in sorted(pieces, key=lambda piece: piece[0].start_ms):
+        if span.duration_ms:
+            by_voice[voice].append(span)
+    turns = [
+        Turn(span=span, speaker=f"SPEAKER_{number:02}")
+        for number, spans in enumerate(by_voice.values())
+        for span in merged(spans)
+    ]
+    return tuple(sorted(turns, key=lambda turn: turn.span.start_ms))

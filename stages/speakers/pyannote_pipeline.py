@@ -1,0 +1,135 @@
+"""The adapter of pyannote.audio. Import it only while holding `model_turn`.
+
+Called whole, the pipeline holds a table of every frame by every speaker, which takes many
+gigabytes on a long recording. So its three parts are called apart, and only clustering, which
+needs little, sees the whole.
+"""
+
+import pickle
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import yaml
+from pyannote.audio import Pipeline
+from pyannote.audio.core.pipeline import expand_subfolders
+from pyannote.audio.utils.signal import binarize
+from pyannote.core import SlidingWindow, SlidingWindowFeature
+
+from earmark.errors import Unavailable
+from earmark.recording import SAMPLE_RATE
+from earmark.span import Span
+from earmark.stages.audio.samples import Samples
+from earmark.stages.hub import Model
+from earmark.stages.speakers.windows import NOBODY, Labels, Vectors, Windows
+
+_FILES = ("*.yaml", "*.bin", "*.ckpt", "*.safetensors", "*.npz", "*.onnx")
+_LOADING_FAULTS = (
+    *(OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, EOFError),
+    *(ImportError, yaml.YAMLError, pickle.UnpicklingError),
+)
+_SEGMENTATION_SHARE = 0.15
+
+
+class Diarizer:
+    def __init__(self, model: Model, device: str) -> None:
+        self._pipeline = _load(model, device)
+        self._segmenter = self._pipeline._segmentation
+        self.exclusive = bool(self._pipeline.clustering.constrained_assignment)
+        """Whether the pipeline takes two people in one window for different voices."""
+
+    def hear(self, samples: Samples, start_ms: int, on_share: Callable[[float], None]) -> Windows:
+        def hook(step: str, _: object, completed: int = 0, total: int = 1) -> None:
+            share = min(1, completed / max(1, total))
+            first = _SEGMENTATION_SHARE
+            on_share(first * share if step == "segmentation" else first + (1 - first) * share)
+
+        # Given a waveform, pyannote decodes nothing, and so needs no FFmpeg libraries.
+        file = {"waveform": torch.from_numpy(samples)[None], "sample_rate": SAMPLE_RATE, "uri": ""}
+        found = self._pipeline.get_segmentations(file, hook=hook)
+        if not self._segmenter.model.specifications.powerset:
+            threshold = self._pipeline.segmentation.threshold
+            found = binarize(found, onset=threshold, initial_state=False)
+        active = found.data > 0.5
+        embeddings = np.full((*active.shape[::2], self._pipeline._embedding.dimension), np.nan)
+        if active.any():
+            apart = self._pipeline.embedding_exclude_overlap
+            embeddings = self._pipeline.get_embeddings(file, found, apart, hook=hook)
+            embeddings[~active.any(axis=1)] = np.nan
+        offsets = np.arange(len(active)) * self._segmenter.step * 1000
+        return Windows(
+            starts_ms=start_ms + offsets.round().astype(np.int64),
+            length_ms=round(self._segmenter.duration * 1000),
+            active=active,
+            embeddings=embeddings.astype(np.float32),
+        )
+
+    def voices(self, windows: Windows) -> Vectors:
+        """One vector for each, by the pipeline's own clustering. No count is imposed."""
+        found, clustering = self._as_feature(windows), self._pipeline.clustering
+        usable, _, _ = clustering.filter_embeddings(windows.embeddings, segmentations=found)
+        if len(usable) < 2:
+            return np.asarray(usable)
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            _, _, centres = clustering(
+                embeddings=windows.embeddings, segmentations=found, min_clusters=1
+            )
+        return np.asarray(centres, dtype=np.float32)
+
+    def turns(self, windows: Windows, labels: Labels) -> list[tuple[Span, int]]:
+        """Of consecutive windows, by a vote among those that cover each frame."""
+        present = np.unique(labels[labels != NOBODY])
+        if not len(present):
+            return []
+        found = self._as_feature(windows)
+        found.data *= (labels != NOBODY)[:, None, :]
+        frames = self._segmenter.model.receptive_field
+        count = self._pipeline.speaker_count(found, frames, warm_up=(0.0, 0.0))
+        # Where it hears more people at once than it knows voices, pyannote makes one up.
+        count.data = np.minimum(count.data, len(present)).astype(np.int8)
+        local = np.where(labels == NOBODY, NOBODY, np.searchsorted(present, labels))
+        annotation = self._pipeline.to_annotation(
+            self._pipeline.reconstruct(found, local, count),
+            min_duration_off=self._pipeline.segmentation.min_duration_off,
+        )
+        start_ms = int(windows.starts_ms[0])
+        return [
+            (Span.from_seconds(max(0, turn.start), turn.end).shifted(start_ms), int(present[voice]))
+            for turn, _, voice in annotation.itertracks(yield_label=True)
+        ]
+
+    def _as_feature(self, windows: Windows) -> Any:
+        grid = SlidingWindow(duration=self._segmenter.duration, step=self._segmenter.step)
+        return SlidingWindowFeature(windows.active.astype(np.float32), grid)
+
+
+def _load(model: Model, device: str) -> Any:
+    folder = model.folder(_FILES)
+    try:
+        pipeline = Pipeline.from_pretrained(_config(folder))
+        if pipeline.clustering.expects_num_clusters:
+            raise ValueError("its clustering has to be told the number of speakers")
+    except _LOADING_FAULTS as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")
+        raise Unavailable(
+            f"Cannot load {model.ref.name}: {cause}. Set {model.setting} to a pyannote.audio "
+            "diarization pipeline: a Hub id, or a whole copy of its folder."
+        ) from None
+    return pipeline.to(torch.device(device))
+
+
+def _config(folder: Path) -> Any:
+    """With its paths counted from the folder, where pyannote would count from the caller's."""
+    config = yaml.safe_load((folder / "config.yaml").read_bytes())
+    # Others are of another kind, or send the audio to a service.
+    if not str(config["pipeline"]["name"]).endswith(".SpeakerDiarization"):
+        raise ValueError(f"it is a {config['pipeline']['name']}")
+    expand_subfolders(config, folder)
+    parts = config["pipeline"].get("params", {})
+    for name in ("segmentation", "embedding", "plda"):
+        if isinstance(parts.get(name), str) and (folder / parts[name]).exists():
+            parts[name] = str(folder / parts[name])
+    return config
