@@ -37,10 +37,13 @@ def diarize(context: Context, recording: Recording) -> Stored[Diarization]:
 
 
 def check_diarizer(context: Context) -> str:
-    """Loads the pipeline, and returns its name."""
+    """The pipeline's name, once it is known to load."""
     model = _pinned(context)
-    with model_turn(context):
-        context.once(_load, model)
+    marker = f"pins/loaded-{model.ref.revision}"
+    if not context.workspace.files.exists(marker):
+        with model_turn(context):
+            context.once(_load, model)
+        context.workspace.files.write(marker, b"")
     return model.ref.name
 
 
