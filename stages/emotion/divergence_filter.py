@@ -1,0 +1,13 @@
+"""Keeps the segments whose emotion cannot be read from their words."""
+
+from earmark.settings.emotion import Rule
+from earmark.stages.annotators.emotion_types import Affect
+from earmark.stages.emotion.dimensions import DIMENSIONS, Dimension, distance, score_of
+
+
+def diverging(audio: Affect, text: Affect, threshold: float, rule: Rule) -> tuple[Dimension, ...]:
+    """The dimensions to ask about; none if the segment is filtered out."""
+    apart = tuple(
+        d for d in DIMENSIONS if distance(score_of(audio, d), score_of(text, d)) > threshold
+    )
+    return apart if rule == "any" or apart == DIMENSIONS else ()
