@@ -4,7 +4,7 @@ BIN := .venv/bin
 UV := $(BIN)/uv --system-certs
 EARMARK := $(BIN)/earmark -w demo/workspace
 
-.PHONY: setup demo test lint constraints clean
+.PHONY: setup demo test test-models lint constraints clean
 
 setup: .venv/.installed
 
@@ -26,7 +26,10 @@ demo: setup demo/synthetic-podcast.flac
 	$(EARMARK) package --out demo/release --unreviewed --replace
 	@$(BIN)/python -m examples.show_ads demo/release
 
-test: setup
+test-models: setup
+	$(BIN)/python -m tests.support.build_models
+
+test: test-models
 	$(BIN)/pytest
 
 # mypy and import-linter cannot follow the editable install's folder mapping, so they read the wheel.

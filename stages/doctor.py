@@ -10,6 +10,7 @@ from earmark.stages.annotators.providers import annotator_for
 from earmark.stages.compute import device, threads
 from earmark.stages.context import Context
 from earmark.stages.sources.youtube.crawl import check_crawling
+from earmark.stages.speakers.diarization import check_diarizer
 from earmark.stages.speech.alignment import ready_aligner
 from earmark.stages.speech.recognition import ready_whisper
 
@@ -60,6 +61,7 @@ _CHECKS: dict[str, Callable[[Context], str]] = {
     "device": lambda context: f"{device(context)}, {threads(context)} threads",
     "speech to text": lambda context: ready_whisper(context).ref.name,
     "aligner": _aligner,
+    "diarization": check_diarizer,
     "annotator": lambda context: annotator_for(context).check(),
     "crawling": check_crawling,
 }
