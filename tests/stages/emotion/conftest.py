@@ -1,0 +1,29 @@
+import pytest
+
+from earmark.stages.speakers import diarization
+from tests.support.conversations import add_conversation
+from tests.support.emotion_model import write_emotion_model
+
+
+@pytest.fixture
+def model(tmp_path, monkeypatch):
+    folder = write_emotion_model(tmp_path / "tones")
+    monkeypatch.setenv("EARMARK_EMOTION__MODEL", str(folder))
+    return folder
+
+
+@pytest.fixture
+def talk(workspace, tmp_path, monkeypatch, model, llm):
+    """Adds a conversation. No diarizer can tell tones apart, so its true turns stand in."""
+    truth = {}
+    (tmp_path / "diarizer").mkdir()
+    monkeypatch.setenv("EARMARK_DIARIZATION__MODEL", str(tmp_path / "diarizer"))
+    monkeypatch.setattr(diarization, "_load", lambda *_: None)
+    monkeypatch.setattr(diarization, "_compute", lambda _, recording, *__: truth[recording.id])
+
+    def add(lines, turns=None, **options):
+        recording, true_turns = add_conversation(workspace, tmp_path, lines, **options)
+        truth[recording.id] = true_turns if turns is None else true_turns.replace(turns=turns)
+        return recording
+
+    return add
