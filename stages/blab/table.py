@@ -3,7 +3,12 @@
 from collections.abc import Iterable
 
 from earmark.errors import UsageError
-from earmark.stages.blab import advertisement_localization, word_localization
+from earmark.stages.blab import (
+    advertisement_localization,
+    emotion_ranking,
+    emotion_reasoning,
+    word_localization,
+)
 from earmark.stages.blab.task import BlabTask
 
 TASKS = {
@@ -11,6 +16,8 @@ TASKS = {
     for task in (
         word_localization.TASK,
         advertisement_localization.TASK,
+        emotion_ranking.TASK,
+        emotion_reasoning.TASK,
     )
 }
 
