@@ -51,20 +51,20 @@ def _submit(
 ) -> dict[str, Pending]:
     submitted: dict[Step, Pending] = {}
 
-    def submit(name: str, work: Callable[[], Outcome], after: Sequence[Step]) -> Pending:
-        for step in after:
+    def submit(node: Step | BlabTask, work: Callable[[], Outcome]) -> Pending:
+        name = node.name
+        for step in (*node.after, *node.after_trying):
             if step not in submitted:
                 run = partial(run_step, context, step, recording)
-                submitted[step] = submit(step.name, run, step.after)
+                submitted[step] = submit(step, run)
         context.progress(name, recording.id, 0)
         named = _node.with_options(name=name, task_run_name=f"{name}-{recording.id}")
         # Prefect turns these futures into outcomes, and into the edges of its graph.
-        earlier = cast(list[Outcome], [submitted[step] for step in after])
-        return named.submit(context, name, recording.id, work, earlier)
+        earlier = cast(list[Outcome], [submitted[step] for step in node.after])
+        tried = [submitted[step] for step in node.after_trying]
+        return named.submit(context, name, recording.id, work, earlier, wait_for=tried)
 
-    return {
-        t.name: submit(t.name, partial(run_draft, context, t, recording), t.after) for t in tasks
-    }
+    return {t.name: submit(t, partial(run_draft, context, t, recording)) for t in tasks}
 
 
 @task(cache_policy=NO_CACHE, persist_result=False)

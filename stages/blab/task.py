@@ -28,6 +28,8 @@ class Step:
     name: str
     run: Callable[[Context, Recording], object]
     after: tuple["Step", ...] = ()
+    after_trying: tuple["Step", ...] = ()
+    """Run first too, but this step goes ahead whatever comes of them."""
 
 
 def question_then_format(item: Item, answer_format: str) -> Row:
@@ -44,6 +46,8 @@ class BlabTask:
     """The task's own fields, as the BLAB authors' scorer reads them."""
     left_out: Callable[[Item, Settings], str | None] = lambda item, settings: None
     """Why an item stays out of a release. Asked after review, which may change the answer."""
+    after_trying: tuple[Step, ...] = ()
+    """Run before the draft, which does without those that cannot finish."""
     any_length: bool = False
     """Whether it also takes recordings outside blab.min_minutes and blab.max_minutes."""
     ready: Callable[[Context], object] = lambda context: None
