@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 from openpyxl import Workbook
 
-from earmark.errors import UsageError
+from earmark.errors import Unavailable, UsageError
 from earmark.stages.context import Context
+from earmark.stages.sources import adding
 from earmark.stages.sources.adding import Adder, requests_for
 from earmark.stages.sources.removal import lift_bar, remove
 from earmark.stages.sources.source_list import read_source_list
@@ -86,6 +87,19 @@ def test_a_bad_row_names_its_cause_and_the_others_go_on(workspace, tmp_path, row
     assert (first.change, last.change) == ("added", "added")
     assert cause in refusal.reason
     assert "row 3" in refusal.source + refusal.reason
+
+
+def test_a_host_that_blocks_us_is_asked_once_and_other_rows_go_on(workspace, tmp_path, monkeypatch):
+    def blocked(context, intake, url, **_):
+        asked.append(url)
+        raise Unavailable("A bot check.")
+
+    asked = []
+    monkeypatch.setattr(adding, "add_url", blocked)
+    write_noise(tmp_path / "a.wav", 1)
+    text = "source\nyoutu.be/aaaaaaaaaaa\nyoutube.com/watch?v=bbbbbbbbbbb\na.wav"
+    [taken] = add_list(workspace, tmp_path / "list.csv", text, licence="CC0")
+    assert (asked, taken.change) == (["https://youtu.be/aaaaaaaaaaa"], "added")
 
 
 def test_a_mended_row_is_no_longer_listed(workspace, tmp_path):
