@@ -1,0 +1,56 @@
+"""Writes the review page's folder."""
+
+import json
+import shutil
+from pathlib import Path
+
+from pydantic_core import to_json
+
+from earmark.hashing import digest
+from earmark.review_exports.batch import Batch
+from earmark.review_exports.excerpt_audio import excerpt_samples, write_excerpts
+from earmark.review_exports.page.data import PageBatch, packed, page_card, page_entry
+from earmark.review_exports.page.peaks import peaks_of
+from earmark.review_exports.span_names import span_labels
+from earmark.stages.context import Context
+from earmark.storage.workspace import Workspace
+from earmark.transcript import Transcript
+from earmark.verdict import VerdictFile
+
+_STATIC = Path(__file__).with_name("static")
+
+
+def write_page(workspace: Workspace, batch: Batch, out: Path) -> None:
+    context = Context(workspace)
+    write_excerpts(workspace, batch, out)
+    peaks = {e.file: peaks_of(samples) for e, samples in excerpt_samples(workspace, batch)}
+    entries, transcripts = [], set()
+    for card in batch.cards:
+        shown = page_card(card, span_labels(context, card), peaks)
+        entries.append(page_entry(card, file=digest(card.item.id, card.content_hash)[:16]))
+        _write_data(out, f"cards/{entries[-1].file}", shown)
+        transcripts.add(shown.transcript)
+    for key in filter(None, transcripts):
+        words = workspace.results.load(key, Transcript).words
+        _write_data(out, f"transcripts/{key}", packed(words))
+    listing = PageBatch(
+        id=batch.id,
+        reviewer=batch.reviewer,
+        adjudication=batch.adjudication,
+        verdict_file=VerdictFile(export=batch.id, verdicts=()),
+        entries=tuple(entries),
+    )
+    _write_data(out, "batch", listing)
+    # File by file, since copying folders would copy a read-only installation's permissions.
+    for file in _STATIC.rglob("*.*"):
+        target = out / file.relative_to(_STATIC)
+        target.parent.mkdir(exist_ok=True)
+        shutil.copyfile(file, target)
+
+
+def _write_data(out: Path, name: str, value: object) -> None:
+    """As a script, the only kind of data that a page opened from a file may load."""
+    path = out / "data" / f"{name}.js"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    plain = to_json(value, exclude_none=True)
+    path.write_bytes(b"deliver(%b, %b);\n" % (json.dumps(name).encode(), plain))

@@ -1,0 +1,83 @@
+"use strict";
+// Turns a draft into the verdict that `earmark review import` reads. Pure functions.
+
+/** `low` and `high` are equal for a single number. */
+function numberOf(answer) {
+  const { value, low = value, high = value } = answer;
+  return { low, high };
+}
+
+function currentNumber(card, draft) {
+  if (draft.number) return draft.number;
+  if (!marksDiffer(card, draft)) return numberOf(card.answer);
+  return numberOf({ value: secondsCovered(currentMarks(card, draft).map((mark) => mark.span)) });
+}
+
+const currentChoice = (card, draft) => ({ ...card.answer, ...draft.choice });
+
+const equal = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
+function correctedAnswer(card, draft) {
+  if (card.form === "words") return undefined;
+  if (card.form === "spans") {
+    return marksDiffer(card, draft) ? { kind: "spans", marks: savedMarks(card, draft) } : undefined;
+  }
+  if (card.form === "choice") {
+    const answer = currentChoice(card, draft);
+    return equal(answer, card.answer) ? undefined : answer;
+  }
+  const { low, high } = currentNumber(card, draft);
+  if (equal({ low, high }, numberOf(card.answer))) return undefined;
+  return low === high ? { kind: "number", value: low } : { kind: "range", low, high };
+}
+
+/** The corrections to the item itself, which only the decision "edit" can carry. */
+function correctionsOf(card, draft) {
+  const question = draft.question?.trim();
+  const corrections = {
+    question: question && question !== card.question.trim() ? question : undefined,
+    answer: correctedAnswer(card, draft),
+    basis: card.form === "seconds" && marksDiffer(card, draft) ? savedMarks(card, draft) : undefined,
+  };
+  return Object.fromEntries(Object.entries(corrections).filter(([, value]) => value));
+}
+
+const fixesOf = (draft) => Object.values(draft.fixes ?? {});
+
+/** "unfinished" has corrections that nobody has accepted: a stray click must not become a label. */
+function stateOf(card, draft) {
+  if (draft.decision === "reject") return "rejected";
+  const corrected =
+    Object.keys(correctionsOf(card, draft)).length > 0 ||
+    (card.form === "words" && fixesOf(draft).length > 0);
+  if (draft.decision === "accept") return corrected ? "corrected" : "accepted";
+  return corrected ? "unfinished" : "open";
+}
+
+const DECISIONS = { accepted: "accept", corrected: "edit", rejected: "reject" };
+
+const needsCard = (entry, record) => record.state === "corrected" || entry.form === "words";
+
+/** `card` is read only where `needsCard` says so. */
+function verdictOf(batch, entry, record, card) {
+  const { draft, state } = record;
+  return {
+    item: entry.id,
+    content_hash: entry.content_hash,
+    decision: DECISIONS[state] ?? null,
+    ...(state === "corrected" ? correctionsOf(card, draft) : {}),
+    word_fixes: fixesOf(draft),
+    checked_words: draft.decision === "accept" && entry.form === "words" ? card.checks : [],
+    added: draft.added ?? [],
+    sensitive: draft.sensitive || (record.flagSaved ? false : undefined),
+    note: draft.note?.trim() || undefined,
+    adjudicates: batch.adjudication,
+    made_at: new Date(record.changedAt).toISOString(),
+  };
+}
+
+/** An emptied record is still saved if an earlier file held it, so that import takes it back. */
+function saysSomething({ draft, savedAt }) {
+  const extras = fixesOf(draft).length || draft.added?.length || draft.note?.trim();
+  return Boolean(savedAt || draft.decision || draft.sensitive || extras);
+}
