@@ -1,0 +1,70 @@
+"""A task's labelling config."""
+
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from earmark.review_exports.batch import Form
+from earmark.review_exports.label_studio.origin import NEAR_MISS
+
+_INSTRUCTIONS: dict[Form, str] = {
+    "spans": "Move, delete or draw regions until they are right. Relabel a near miss that is real.",
+    "words": "Move each word's edges to where it is said. Select a word to correct its text.",
+    "count": "Correct the count. If several counts are valid, give the highest too.",
+    "seconds": "Correct the number of seconds.",
+    "choice": "Pick the right choice.",
+}
+
+
+def labelling_config(form: Form, labels: Sequence[str], has_audio: bool) -> str:
+    """`labels` are those of the regions that a reviewer may draw."""
+    view = Element("View")
+
+    def control(tag: str, name: str, title: str | None = None, **attributes: str) -> Element:
+        if title:
+            SubElement(view, "Header", value=title, size="5")
+        target = "audio" if has_audio else "question"
+        return SubElement(view, tag, attributes, name=name, toName=target)
+
+    SubElement(view, "Text", name="about", value="$about")
+    heading = SubElement(view, "View", style="font-size: 1.2em; font-weight: 600")
+    SubElement(heading, "Text", name="question", value="$question")
+    SubElement(view, "Header", value=_INSTRUCTIONS[form], size="5")
+    if labels:
+        regions = control("Labels", "regions")
+        for label in labels:
+            SubElement(regions, "Label", value=label)
+        SubElement(regions, "Label", value=NEAR_MISS, background="#9da3b0")
+    if has_audio:
+        SubElement(view, "Audio", name="audio", value="$audio", sync="clip", hotkey="space")
+    if form == "words":
+        control("TextArea", "word", perRegion="true", editable="true", maxSubmissions="1")
+    if has_audio:
+        SubElement(
+            view,
+            "Paragraphs",
+            name="transcript",
+            value="$transcript",
+            audioUrl="$audio",
+            sync="clip",
+            layout="dialogue",
+        )
+
+    if form in ("count", "seconds"):
+        title = "Speakers" if form == "count" else "Seconds"
+        control("Number", "number", title, min="0", step="1", required="true")
+    if form == "count":
+        control("Number", "up_to", "Up to", min="0", step="1")
+    if form == "choice":
+        control("Choices", "choice", value="$choices", choice="single-radio", required="true")
+
+    verdict = control(
+        "Choices", "verdict", "Verdict", choice="single-radio", showInline="true", required="true"
+    )
+    SubElement(verdict, "Choice", value="accept", hint="The item, with your corrections")
+    SubElement(verdict, "Choice", value="reject", hint="The whole item")
+    flags = control("Choices", "flags", choice="multiple")
+    SubElement(flags, "Choice", value="sensitive", hint="The recording leaves every task")
+    for name, title in (("new_question", "A better question"), ("note", "Note")):
+        control("TextArea", name, placeholder=title, editable="true", maxSubmissions="1", rows="1")
+    indent(view)
+    return tostring(view, encoding="unicode") + "\n"
