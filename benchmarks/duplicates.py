@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from benchmarks.reuploads import write_reupload
 from earmark.recording import SAMPLE_RATE, Audio, Credit, Recording
 from earmark.stages.audio.decode import decode_to_flac
 from earmark.stages.audio.samples import Samples
@@ -26,7 +27,6 @@ from earmark.stages.sources.fingerprint import FRAMES_PER_SECOND, Fingerprint, f
 from earmark.stages.sources.intake import Candidate, Intake, Taken
 from earmark.stages.sources.matching import FingerprintIndex
 from earmark.storage.workspace import Workspace
-from tests.support.reuploads import write_reupload
 
 # Codec, rate, kbit/s, gain in dB, and seconds cut from the start and the end.
 REUPLOADS = [
@@ -138,8 +138,8 @@ def made_up(real: list[Fingerprint]) -> Iterator[Fingerprint]:
 def at_scale(real: list[Fingerprint], workspace: Workspace, scratch: Path, new: Samples) -> None:
     duplicates, found, spent, cpu = Duplicates(workspace.catalogue, []), [], 0.0, 0.0
     for number, fingerprint in enumerate(made_up(real)):
-        samples = round(fingerprint.length / FRAMES_PER_SECOND * SAMPLE_RATE)
-        audio = Audio(id=f"{number:016x}", samples=samples)
+        count = round(fingerprint.length / FRAMES_PER_SECOND * SAMPLE_RATE)
+        audio = Audio(id=f"{number:016x}", samples=count)
         start, start_cpu = time.perf_counter(), time.process_time()
         if list(duplicates.copies_of(fingerprint)):
             found.append(number)
