@@ -47,6 +47,9 @@ def requests_for(
 
 
 def _named(name: str, given: Request) -> list[Request]:
+    if not name:
+        # An unset shell variable would otherwise add the current folder.
+        raise UsageError("A path is empty. Name a file, a folder, a list or a URL.")
     if is_url(name):
         source_of(url := with_scheme(name))  # Refuses what is not a web address.
         return [replace(given, target=url)]

@@ -141,3 +141,8 @@ def test_files_and_lists_without_a_licence_are_wrong_usage(workspace, tmp_path):
     assert "--license" in earmark(workspace, "add", audio, status=2).stderr
     with pytest.raises(UsageError, match="names no licence"):
         add_list(workspace, tmp_path / "list.csv", "path\na.wav")
+
+
+def test_an_empty_name_is_not_the_current_folder(workspace):
+    with pytest.raises(UsageError, match="is empty"):
+        requests_for([""], workspace.settings(), "CC0")
