@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from contextvars import copy_context
 from typing import TypeVar
 
 from pydantic import BaseModel, JsonValue, ValidationError
@@ -86,7 +87,8 @@ class Asker:
         """
         pool = ThreadPoolExecutor(self._context.settings.annotator.concurrency, "earmark-llm")
         try:
-            futures = [pool.submit(ask, part) for part in parts]
+            # The copy tells the store which recording's result each reply is part of.
+            futures = [pool.submit(copy_context().run, ask, part) for part in parts]
             wait(futures, return_when=FIRST_EXCEPTION)
         finally:
             pool.shutdown(cancel_futures=True)
