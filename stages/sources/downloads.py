@@ -10,7 +10,7 @@ from typing import Literal
 
 from earmark.errors import SetAside
 from earmark.hashing import digest
-from earmark.recording import Credit, Recording, Refusal
+from earmark.recording import Credit, Recording, Refusal, Withdrawal
 from earmark.stages.audio.decode import MAX_HOURS
 from earmark.stages.context import Context
 from earmark.stages.sources.intake import Candidate, Intake, Taken
@@ -101,6 +101,12 @@ class Downloads:
         if earlier is None or earlier.recording is None:
             self.note(origin.replace(refused=str(reason), refused_under=self._settings_digest))
         return self.refuse(origin.source, reason)
+
+    def withdraw(self, source: str, withdrawal: Withdrawal) -> None:
+        """Its recording, if one is in use."""
+        recording = self.recording_of(source)
+        if recording and recording.source == source and recording.withdrawn is None:
+            self._catalogue.put(recording.replace(withdrawn=withdrawal))
 
     def note(self, origin: Origin) -> None:
         if origin != self.origins.get(origin.source):

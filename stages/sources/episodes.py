@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from earmark.errors import RecordingFailed, SetAside, UsageError
 from earmark.hashing import digest
-from earmark.recording import Credit, Refusal
+from earmark.recording import Credit, Refusal, Withdrawal
 from earmark.stages.sources.addresses import is_web_url, shown, title_of
 from earmark.stages.sources.downloads import Downloads, check_stated_length, evidence, scratch_file
 from earmark.stages.sources.feeds import Episode
@@ -53,7 +53,11 @@ def _add(
         raise SetAside("Its audio's address is not an http or https URL.")
     if episode.licences:
         allowed = downloads.context.settings.sources.allowed_licenses
-        licence = allowed_among(episode.licences, allowed)
+        try:
+            licence = allowed_among(episode.licences, allowed)
+        except SetAside as reason:
+            downloads.withdraw(source, Withdrawal(cause="licence_changed", reason=str(reason)))
+            raise
         proof = evidence("feed", "; ".join(episode.licences))
     elif licence:
         proof = evidence("user", licence)

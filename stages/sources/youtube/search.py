@@ -8,7 +8,6 @@ from earmark.hashing import digest
 from earmark.storage.crawl import SearchProgress, Window
 from earmark.value import Value
 
-_MOST_HITS = 500
 # The API stops near 500, and often a page or two early.
 _FULL_HITS = 400
 _MOST_SEARCH_PAGES = 20
@@ -72,9 +71,7 @@ def after_page(search: Search, window: Window, page: Page) -> tuple[Window, ...]
     """What takes the window's place: itself, its two halves if it was full, or nothing."""
     inside = [h.published for h in page.hits if h.published and _holds(window, h.published)]
     dates = (*window.dates, *inside)
-    capped = not search.playlist and (
-        not page.hits or len(dates) >= _MOST_HITS or len(window.tokens) + 1 >= _MOST_SEARCH_PAGES
-    )
+    capped = not search.playlist and (not page.hits or len(window.tokens) + 1 >= _MOST_SEARCH_PAGES)
     if page.next_token and page.next_token not in window.tokens and not capped:
         return (window.replace(tokens=(*window.tokens, page.next_token), dates=dates),)
     # totalResults is an estimate, often of a million, and so decides nothing.

@@ -1,0 +1,213 @@
+import gzip
+import logging
+
+import pytest
+
+from earmark.errors import UsageError
+from earmark.recording import Withdrawal
+from earmark.stages.sources.addresses import shown
+from earmark.stages.status import workspace_status
+from earmark.storage.crawl import CrawlStore
+from tests.support import web_server
+from tests.support.recordings import write_noise
+from tests.support.web_server import Reply, add, item, rss, sound
+
+web = web_server.web
+CC_BY = "<podcast:license>cc-by-4.0</podcast:license>"
+
+
+def publish(web, *items, head=CC_BY):
+    web.pages |= {"/feed": rss(*items, head=head), "/a.wav": sound("a"), "/b.wav": sound("b")}
+    return f"{web.url}/feed"
+
+
+def test_a_file_is_downloaded_once_and_its_credit_can_be_mended(workspace, web):
+    web.pages["/old"] = Reply(status=302, headers={"Location": "/talks/My%20talk.wav"})
+    web.pages["/talks/My%20talk.wav"] = sound("a")
+    url = f"{web.url}/talks/My%20talk.wav"
+    [first], [again] = add(workspace, url, "CC0"), add(workspace, url, "CC0", credit="A club")
+    assert (first.change, again.change, len(web.requests)) == ("added", "updated", 1)
+    credit = again.recording.credit
+    assert (credit.title, credit.line, credit.url) == ("My talk", "A club", url)
+    assert "duplicate" in add(workspace, f"{web.url}/old", "CC0")[0].reason
+
+
+def test_a_file_or_a_silent_feed_needs_an_allowed_licence(workspace, web):
+    feed = publish(web, item("a"), head="<copyright>© 2026 A club</copyright>")
+    for url, licence in [(feed, None), (f"{web.url}/a.wav", None), (feed, "CC BY-NC 4.0")]:
+        with pytest.raises(UsageError, match=r"--license|CC-BY-NC-4\.0 is not allowed"):
+            add(workspace, url, licence)
+    assert add(workspace, feed, "CC0")[0].recording.credit.licence == "CC0-1.0"
+
+
+def test_a_broken_download_is_retried_and_never_taken_in_part(workspace, web):
+    cut = Reply(sound("a")[:90_000], headers={"Content-Length": len(sound("a"))})
+    web.pages["/a.wav"] = cut
+    assert "broke off" in add(workspace, f"{web.url}/a.wav", "CC0")[0].reason
+    web.pages["/a.wav"] = [cut, Reply(status=503), sound("a")]
+    assert add(workspace, f"{web.url}/a.wav", "CC0")[0].recording.audio.duration_ms == 5000
+    assert workspace_status(workspace).set_aside == ()
+
+
+def test_a_refused_file_is_downloaded_again_only_once_it_has_changed(workspace, web):
+    web.pages["/a.wav"] = b"not audio"
+    for _ in range(2):
+        assert "cannot read it" in add(workspace, f"{web.url}/a.wav", "CC0")[0].reason
+    assert len(web.asked("/a.wav")) == 1
+    web.pages["/a.wav"] = sound("a")
+    assert add(workspace, f"{web.url}/a.wav", "CC0")[0].change == "added"
+
+
+@pytest.mark.parametrize(
+    ("reply", "reason"),
+    [
+        (Reply(sound("a"), headers={"Content-Length": 10**12}), "download.max_mb"),
+        (Reply(sound("a", 40), headers={"Content-Length": None}), "download.max_mb"),
+        (Reply(rss(head=" " * 10**6)), "download.max_feed_mb"),
+        (
+            Reply(gzip.compress(rss(head=" " * 10**7)), headers={"Content-Encoding": "gzip"}),
+            "download.max_feed_mb",
+        ),
+        (Reply(b"<!doctype html><html><body>Hello"), "web page"),
+        (Reply(rss()), "no episode"),
+        (Reply(status=302, headers={"Location": "/it"}), "without end"),
+        (Reply(status=404), "404 Not Found"),
+    ],
+)
+def test_what_cannot_be_used_is_refused_with_its_cause(workspace, web, monkeypatch, reply, reason):
+    monkeypatch.setenv("EARMARK_DOWNLOAD__MAX_MB", "1")
+    monkeypatch.setenv("EARMARK_DOWNLOAD__MAX_FEED_MB", "0.1")
+    web.pages["/it"] = reply
+    [refusal] = add(workspace, f"{web.url}/it", "CC0")
+    assert reason in refusal.reason
+    assert len(workspace_status(workspace).set_aside) == 1
+
+
+def test_a_feed_gives_its_newest_episodes_with_licence_and_credit(workspace, web):
+    dated = "<pubDate>{} Jan 2026 10:00:00 GMT</pubDate><link>https://example.org/{}</link>"
+    feed = publish(
+        web, item("a", extra=dated.format(1, "a")), item("b", extra=dated.format(2, "b"))
+    )
+    [newest] = add(workspace, feed, "CC0", limit=1)
+    assert newest.recording.credit.model_dump() == {
+        "title": "b",
+        "licence": "CC-BY-4.0",
+        "line": "A club, River Talk",
+        "url": "https://example.org/b",
+    }
+    assert {origin.evidence.by for origin in CrawlStore(workspace.files).origins()} == {"feed"}
+    assert [result.change for result in add(workspace, feed)] == ["unchanged", "added"]
+    assert len(web.asked("/b.wav")) == 1
+
+
+def test_an_episode_that_moved_was_refused_or_was_removed_is_not_downloaded_again(workspace, web):
+    web.pages["/c.wav"] = sound("a")
+    _, removed, _ = add(workspace, publish(web, item("a"), item("b"), item("c")))
+    removal = Withdrawal(cause="removed", reason="Privacy.")
+    workspace.catalogue.put(removed.recording.replace(withdrawn=removal))
+    web.requests.clear()
+    moved, barred, copy = add(workspace, publish(web, item("a", "/new.wav"), item("b"), item("c")))
+    assert (moved.change, "removed" in barred.reason) == ("unchanged", True)
+    assert ("duplicate" in copy.reason, len(web.requests)) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    ("tag", "name"),
+    [
+        ("<podcast:license>cc-by-nc-4.0</podcast:license>", "CC-BY-NC-4.0"),
+        ('<podcast:license url="https://example.org/terms">CC-BY-ND-4.0</podcast:license>', "-ND-"),
+        ('<podcast:license url="https://example.org/terms">ours-v1</podcast:license>', "example"),
+        (
+            "<creativeCommons:license>https://creativecommons.org/licenses/by-nc-sa/3.0/us/"
+            "</creativeCommons:license>",
+            "CC-BY-NC-SA-3.0",
+        ),
+        ("<copyright>Creative Commons Attribution 4.0, non-commercial</copyright>", "BY-NC-4.0"),
+        ("<copyright>© 2026 A club. All rights reserved.</copyright>", "All rights reserved"),
+    ],
+)
+def test_an_episodes_closed_licence_beats_the_feeds_and_the_users(workspace, web, tag, name):
+    refused, taken = add(workspace, publish(web, item("a", extra=tag), item("b")), "CC0")
+    assert (name in refused.reason, taken.change, web.asked("/a.wav")) == (True, "added", [])
+
+
+def test_adding_a_feed_that_has_closed_its_licence_withdraws_its_episodes(workspace, web):
+    add(workspace, publish(web, item("a")))
+    add(workspace, publish(web, item("a"), head="<copyright>CC BY-NC</copyright>"))
+    assert [r.withdrawn.cause for r in workspace.catalogue.all()] == ["licence_changed"]
+
+
+ATOM = (
+    '<feed xmlns="http://www.w3.org/2005/Atom"><title>Talk</title><entry><id>1</id>'
+    '<title>Café</title><link rel="enclosure" href="/a.wav"/>'
+    '<link rel="license" href="https://spdx.org/licenses/CC-BY-4.0.html"/></entry></feed>'
+)
+RSS = rss(item("Café", "/a.wav"), head="<copyright>2026, CC BY 4.0</copyright>").decode()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        ATOM.encode(),
+        RSS.encode("utf-8-sig"),
+        RSS.encode("utf-16"),
+        RSS.replace('"1.0"?', '"1.0" encoding="ISO-8859-1"?').encode("latin-1"),
+        ("\r\n" + RSS.replace("River Talk", "Rivers & lakes&nbsp;")).encode(),
+    ],
+)
+def test_feeds_as_hosts_write_them_give_the_same_episode(workspace, web, data):
+    web.pages |= {"/feed": data, "/a.wav": sound("a")}
+    credit = add(workspace, f"{web.url}/feed")[0].recording.credit
+    assert (credit.title, credit.licence) == ("Café", "CC-BY-4.0")
+
+
+def test_a_feed_reads_no_local_file_and_names_no_path(workspace, web, tmp_path):
+    local = write_noise(tmp_path / "local.wav", 1)
+    web.pages["/moved"] = Reply(status=302, headers={"Location": local.as_uri()})
+    web.pages["/list"] = f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\n{local}\n".encode()
+    urls = [local.as_uri(), str(local), "/moved", "/list"]
+    items = [item(str(n), url) for n, url in enumerate(urls)]
+    *refused, taken = add(workspace, publish(web, *items, item("../../escaped", "/a.wav")))
+    assert len({refusal.source for refusal in refused if refusal.reason}) == 4
+    assert workspace.catalogue.all() == [taken.recording]
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["local.wav", "workspace"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_feed_with_entities_is_refused(workspace, web, tmp_path, encoding):
+    doctype = f'<!DOCTYPE rss [<!ENTITY x SYSTEM "{(tmp_path / "notes").as_uri()}">]><rss'
+    web.pages["/feed"] = rss(item("&x;")).decode().replace("<rss", doctype).encode(encoding)
+    assert "entities" in add(workspace, f"{web.url}/feed", "CC0")[0].reason
+
+
+def test_an_episode_past_twelve_hours_is_not_downloaded(workspace, web):
+    feed = publish(web, item("a", extra="<itunes:duration>12:00:01</itunes:duration>"))
+    assert ("12 hours" in add(workspace, feed)[0].reason, web.asked("/a.wav")) == (True, [])
+
+
+def test_a_private_feeds_token_is_in_nothing_that_is_shown(workspace, web, caplog):
+    caplog.set_level(logging.INFO)
+    token = "f3a9c1d27b6e"
+    link = f"<link>https://example.org/a?member={token}</link>"
+    episodes = [item("a", f"/{token}/a.wav", link), item("b", f"/b.wav?t={token}")]
+    web.pages |= {"/feed": rss(*episodes, head=CC_BY), f"/{token}/a.wav": sound("a")}
+    results = add(workspace, f"{web.url}/feed?auth={token}")
+    results += add(workspace, web.url.replace("//", f"//me:{token}@") + "/typo", "CC0")
+    assert (results[0].change, len(workspace_status(workspace).set_aside)) == ("added", 2)
+    assert token not in f"{results}{workspace_status(workspace)}{caplog.text}"
+
+
+@pytest.mark.parametrize(
+    "path", ["shows/2026-01-05/S01E02_River-walk.m4a", "CAR0004.mp3", "Caf%C3%A9%20talk.mp3"]
+)
+def test_a_plain_url_is_shown_as_it_is(path):
+    assert shown(f"https://example.org/{path}") == f"https://example.org/{path}"
+
+
+@pytest.mark.parametrize(
+    "path", ["{}/a.mp3", "a-{}.mp3", "a.mp3?id={}", "a.mp3;{}", "private/abc/{}"]
+)
+@pytest.mark.parametrize("token", ["s3cr3t", "kXbQwErTzuPl", "supersecrettokenvalue"])
+def test_urls_that_differ_in_a_token_get_different_names_without_it(path, token):
+    one, other = (shown(f"https://example.org/{path.format(t)}") for t in (token, f"{token}9x"))
+    assert (token in one, one == other) == (False, False)

@@ -1,0 +1,3 @@
+from tests.support.youtube_server import youtube
+
+__all__ = ["youtube"]
