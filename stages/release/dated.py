@@ -26,6 +26,12 @@ def series_folder(context: Context) -> Path:
     return Path(context.workspace.location, folder)
 
 
+def latest_release(context: Context) -> Path | None:
+    """The newest whole release of the series."""
+    newest_first = sorted(_dated(series_folder(context)).items(), reverse=True)
+    return next((path for _, path in newest_first if (path / MANIFEST_FILE).is_file()), None)
+
+
 def package_dated(context: Context, day: date) -> tuple[Path, Changes]:
     """Writes 2026-12-01, or 2026-12-01.2 if that exists, and so on."""
     series = series_folder(context)
@@ -39,10 +45,8 @@ def package_dated(context: Context, day: date) -> tuple[Path, Changes]:
         folder.write("CHANGES.md", f"{changes_markdown(changes)}\n{since}\n")
 
     with FileLock(cache_folder() / f"series-{digest(str(series.resolve()))[:16]}.lock"):
-        taken = _dated(series)
-        whole = [path for _, path in sorted(taken.items()) if (path / MANIFEST_FILE).is_file()]
-        previous = Release(whole[-1]) if whole else None
-        number = 1 + max((n for name, n in taken if name == day.isoformat()), default=0)
+        previous = Release(latest) if (latest := latest_release(context)) else None
+        number = 1 + max((n for name, n in _dated(series) if name == day.isoformat()), default=0)
         out = series / (day.isoformat() if number == 1 else f"{day}.{number}")
         package(context, out, unreviewed=context.settings.rebuild.unreviewed, add_files=add_changes)
     return out, found[0]

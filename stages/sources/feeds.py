@@ -2,6 +2,7 @@
 
 import io
 import re
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urljoin
@@ -16,6 +17,8 @@ from earmark.stages.sources.stated_licence import licence_in_notice
 # feedparser drops the text of an unknown tag that has attributes, so the text gets its own tag.
 _PODCAST_LICENCE = re.compile(rb"<podcast:license\s[^<>]*>([^<]*)</podcast:license>")
 _WITH_ITS_TEXT = rb"\g<0><podcast:license_name>\1</podcast:license_name>"
+# Not text/html, which feedparser makes up for a link without a type.
+_NOT_MEDIA = re.compile(r"image/|text/(plain|vtt)|application/pdf")
 _CLOCK = re.compile(r"(\d{1,9}:){0,2}\d{1,9}(\.\d{1,9})?")
 
 
@@ -38,7 +41,9 @@ class Episode:
 def read_feed(data: bytes, url: str) -> list[Episode]:
     """Newest first. Raises `SetAside` if it is no feed, or one without audio."""
     try:
-        data = convert_to_utf8({}, data, {})
+        # Left to itself, feedparser tries UTF-8 before it heeds a byte order mark.
+        charset = {BOM_UTF16_LE: "utf-16le", BOM_UTF16_BE: "utf-16be"}.get(data[:2], "")
+        data = convert_to_utf8({"content-type": f"application/xml; charset={charset}"}, data, {})
         if b"<!ENTITY" in data:
             raise SetAside("It declares XML entities, which a feed has no need of.")
         # Given bytes, feedparser would first try them as a file's name.
@@ -69,7 +74,7 @@ def _episode(entry: Any, feed: Any, base: str) -> Episode | None:
     files += [
         (m.get("url"), m.get("type"), m.get("filesize")) for m in entry.get("media_content", [])
     ]
-    media = [f for f in files if f[0] and not re.match(r"image/|text/|.*/pdf", f[1] or "")]
+    media = [f for f in files if f[0] and not _NOT_MEDIA.match(f[1] or "")]
     if not media:
         return None
     href, _, size = min(media, key=lambda file: not (file[1] or "").startswith("audio/"))

@@ -184,7 +184,7 @@ class YouTubeServer(WebServer):
             | ({"audioTrack": {"id": f"{language}.4", "displayName": name}} if name else {})
             for language, name, quality in upload.tracks or [("only", None, "MEDIUM")]
         ]
-        details = {"videoId": upload.id, "title": upload.title, "author": "A walker"}
+        details = {"videoId": upload.id, "title": upload.title}
         return {
             "playabilityStatus": {"status": "OK"},
             "videoDetails": details | (upload.player or {}).get("videoDetails", {}),

@@ -28,4 +28,7 @@ class LoopbackIE(real.YoutubeIE):
                 real.STREAMING_DATA_AVAILABLE_AT_TIMESTAMP: 0,
             }
         )
-        return None, {}, {}, False, [response], {}
+        owner = {"videoOwnerRenderer": {"title": {"simpleText": "A walker"}}}
+        results = {"results": {"contents": [{"videoSecondaryInfoRenderer": {"owner": owner}}]}}
+        page = {"contents": {"twoColumnWatchNextResults": {"results": results}}}
+        return None, {}, page, False, [response], {}
