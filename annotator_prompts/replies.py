@@ -4,6 +4,10 @@ Docstrings here are sent as part of the schema, so changing one repeats the requ
 Fields have no defaults, because strict structured output makes every field required.
 """
 
+from collections.abc import Sequence
+
+from pydantic import Field
+
 from earmark.value import Probability, Value
 
 
@@ -55,3 +59,40 @@ class RoleReply(Value):
 
     roles: tuple[SpeakerRole, ...]
     """Speakers whose role is unclear are left out."""
+
+
+class NamedEntity(Value):
+    """A name in one of the numbered sentences."""
+
+    sentence: int
+    """The sentence's number."""
+    name: str
+    """Exactly as it is written there."""
+    occurrence: int
+    """0 for every occurrence in the sentence, or else which one, from 1."""
+    kind: str
+    confidence: Probability
+    """The probability, from 0 to 1, that it is an entity of that category."""
+
+
+class EntityReply(Value):
+    """The named entities of the numbered sentences."""
+
+    entities: tuple[NamedEntity, ...]
+    """Empty if there are none."""
+
+
+def entity_reply(kinds: Sequence[str]) -> type[EntityReply]:
+    """With a schema that lists the kinds, so that a server can hold the model to them."""
+
+    class Entity(NamedEntity):
+        """A name in one of the numbered sentences."""
+
+        kind: str = Field(json_schema_extra={"enum": list(kinds)})
+
+    class Entities(EntityReply):
+        """The named entities of the numbered sentences."""
+
+        entities: tuple[Entity, ...]
+
+    return Entities

@@ -32,6 +32,31 @@ class AdFindings(Value):
     """In order, and apart from the ads. The confidence is still that of being an ad."""
 
 
+class Mention(Value):
+    """One occurrence of a named entity, as a run of a transcript's words, counted from 0."""
+
+    first: int = Field(ge=0)
+    last: int
+    """Included."""
+    text: str
+    """As the transcript spells it, without a possessive or the punctuation around it."""
+    category: str
+    subcategory: str | None = None
+    confidence: Probability
+
+
+class EntityFindings(Value):
+    mentions: tuple[Mention, ...]
+    """In order. None is part of another."""
+    near_misses: tuple[Mention, ...] = ()
+    dropped: tuple[str, ...] = ()
+    """Names that the model gave, but that the transcript does not hold."""
+    sought: tuple[str, ...]
+    """The categories that were looked for."""
+    told_apart: tuple[str, ...]
+    """The categories and subcategories whose mentions this provider can list on their own."""
+
+
 class Usage(Value):
     """What one run has spent. Stored replies cost nothing."""
 
@@ -48,6 +73,8 @@ class Annotator(Protocol):
     """Every answer is stored, under a recipe that names the model and the prompt."""
 
     def find_ads(self, transcript: Stored[Transcript]) -> Stored[AdFindings]: ...
+
+    def find_entities(self, transcript: Stored[Transcript]) -> Stored[EntityFindings]: ...
 
     def rate_emotion(self, utterances: Stored[Utterances]) -> Stored[Affects]:
         """What each utterance's words express, however they were said."""

@@ -7,7 +7,7 @@
         assert len(server.requests) == 3
 
 Unscripted requests go to `server.respond`, which by default goes by a few cue words: "sponsor"
-and "promo" make an ad, and "wonderful", "terrible" and "!" an emotion.
+and "promo" make an ad, capitals a name, and "wonderful", "terrible" and "!" an emotion.
 """
 
 import json
@@ -100,8 +100,37 @@ def name_host_and_guest(request):
     return Reply({"roles": [{"speaker": number, "role": role} for number, role in roles]})
 
 
+KNOWN_NAMES = {"Paris": "Location: City", "Casablanca": "Work of Art: Movie"}
+
+
+def entities(*entries):
+    """The reply for (sentence, name, kind) entries. A dict of other fields may follow the kind."""
+    usual = {"occurrence": 0, "confidence": 0.9}
+    return {
+        "entities": [
+            {"sentence": sentence, "name": name, "kind": kind} | usual | dict(*more)
+            for sentence, name, kind, *more in entries
+        ]
+    }
+
+
+def mark_capitals(request):
+    """Capitalised words after a sentence's first are people, unless they are known."""
+    found = [
+        (number, name, KNOWN_NAMES.get(name, "Person: Other"))
+        for number, text in request.sentences.items()
+        for name in dict.fromkeys(re.findall(r"(?<= )[A-Z]\w+(?: [A-Z]\w+)*", text))
+    ]
+    return Reply(entities(*found))
+
+
 def answer(request):
-    responders = {"ads": mark_sponsors, "ratings": rate_by_cues, "roles": name_host_and_guest}
+    responders = {
+        "ads": mark_sponsors,
+        "entities": mark_capitals,
+        "ratings": rate_by_cues,
+        "roles": name_host_and_guest,
+    }
     return responders[request.asks_for](request)
 
 

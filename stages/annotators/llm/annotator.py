@@ -1,11 +1,12 @@
 """The annotator of the "anthropic" and "openai" providers."""
 
 from earmark.stages.annotators.emotion_types import Affects, Roles, Utterances
-from earmark.stages.annotators.interface import AdFindings, Usage
+from earmark.stages.annotators.interface import AdFindings, EntityFindings, Usage
 from earmark.stages.annotators.llm.ads import find_ads
 from earmark.stages.annotators.llm.asker import Asker
 from earmark.stages.annotators.llm.connection import connect
 from earmark.stages.annotators.llm.emotion import rate_emotion
+from earmark.stages.annotators.llm.entities import find_entities
 from earmark.stages.annotators.llm.preflight import preflight
 from earmark.stages.annotators.llm.roles import name_speakers
 from earmark.stages.context import Context
@@ -22,6 +23,9 @@ class LlmAnnotator:
 
     def find_ads(self, transcript: Stored[Transcript]) -> Stored[AdFindings]:
         return find_ads(self._context, self._asker, transcript)
+
+    def find_entities(self, transcript: Stored[Transcript]) -> Stored[EntityFindings]:
+        return find_entities(self._context, self._asker, transcript)
 
     def rate_emotion(self, utterances: Stored[Utterances]) -> Stored[Affects]:
         return rate_emotion(self._context, self._asker, utterances)

@@ -3,13 +3,13 @@
 from functools import partial
 
 from earmark.annotator_prompts.loader import load_prompt
-from earmark.errors import SetAside
 from earmark.hashing import digest
 from earmark.provenance import Recipe
 from earmark.stages.annotators.interface import AdFindings
 from earmark.stages.annotators.local.ad_classifier import AdClassifier, fit
 from earmark.stages.annotators.local.ad_passages import find_passages
 from earmark.stages.annotators.local.encoder import encode
+from earmark.stages.annotators.local.english import require_english
 from earmark.stages.context import Context
 from earmark.stages.hub import Model, pin
 from earmark.storage.results import Stored
@@ -32,11 +32,7 @@ def check(context: Context) -> str:
 def _find(context: Context, transcript: Transcript) -> AdFindings:
     if not transcript.sentences:
         return AdFindings(ads=())
-    if transcript.language != "en":
-        raise SetAside(
-            f'The transcript\'s language is "{transcript.language}", and the local ad finder reads '
-            'English only. Set annotator.provider to "anthropic" or "openai".'
-        )
+    require_english(transcript.language, "ad finder")
     texts = [sentence.text for sentence in transcript.sentences]
     log_odds = context.once(_classifier).log_odds(texts, encode(context, _encoder(context), texts))
     return find_passages(transcript.sentences, log_odds)

@@ -1,8 +1,8 @@
 """The `local` provider."""
 
 from earmark.stages.annotators.emotion_types import Affects, Roles, Utterances
-from earmark.stages.annotators.interface import AdFindings, Usage
-from earmark.stages.annotators.local import ads, emotion
+from earmark.stages.annotators.interface import AdFindings, EntityFindings, Usage
+from earmark.stages.annotators.local import ads, emotion, entities
 from earmark.stages.context import Context
 from earmark.storage.results import Stored
 from earmark.transcript import Transcript
@@ -15,6 +15,9 @@ class LocalAnnotator:
     def find_ads(self, transcript: Stored[Transcript]) -> Stored[AdFindings]:
         return ads.find_ads(self._context, transcript)
 
+    def find_entities(self, transcript: Stored[Transcript]) -> Stored[EntityFindings]:
+        return entities.find_entities(self._context, transcript)
+
     def rate_emotion(self, utterances: Stored[Utterances]) -> Stored[Affects]:
         return emotion.rate_emotion(self._context, utterances)
 
@@ -25,4 +28,4 @@ class LocalAnnotator:
         return Usage()
 
     def check(self) -> str:
-        return ads.check(self._context)
+        return "; ".join(part.check(self._context) for part in (ads, entities, emotion))

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from earmark.errors import Unavailable
-from earmark.stages.compute import device, model_turn
+from earmark.stages.annotators.local.pretrained import load_pretrained
+from earmark.stages.compute import model_turn
 from earmark.stages.context import Context
 from earmark.stages.hub import Model
 
@@ -46,21 +47,11 @@ def _encode_batch(context: Context, model: Model, texts: list[str]) -> Vectors:
 
 
 def _load(context: Context, model: Model) -> tuple[Any, Any]:
-    from safetensors import SafetensorError
-    from transformers import AutoModel, AutoTokenizer, logging
+    from transformers import AutoModel
 
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    folder = model.folder()
     fix = f"Set {model.setting} to a sentence encoder that Transformers can load."
-    try:
-        network = AutoModel.from_pretrained(folder)
-        tokenizer = AutoTokenizer.from_pretrained(folder)
-    # A folder with no vocabulary gives a TypeError.
-    except (OSError, ValueError, TypeError, SafetensorError) as error:
-        cause = str(error).strip().partition("\n")[0].rstrip(".")
-        raise Unavailable(f"Cannot load {model.ref.name}: {cause}. {fix}") from None
+    tokenizer, network = load_pretrained(context, model, AutoModel, fix)
     is_encoder = network.main_input_name == "input_ids" and not network.config.is_encoder_decoder
     if not is_encoder or tokenizer.pad_token is None:
         raise Unavailable(f"{model.ref.name} is not a text encoder. {fix}")
-    return tokenizer, network.to(device(context)).eval()
+    return tokenizer, network

@@ -1,0 +1,1 @@
+"""What every provider needs to locate named entities."""
