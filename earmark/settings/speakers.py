@@ -1,8 +1,8 @@
 """Settings of diarization and of the tasks that count and time."""
 
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from earmark.settings.section import Section
 
@@ -29,3 +29,28 @@ class DiarizationSettings(Section):
 
 class EventSettings(Section):
     """Event duration."""
+
+    blab_preset = {"most_questions": 4}
+
+    most_questions: int = Field(default=4, ge=1)
+    """Per recording."""
+    least_ad_confidence: float = Field(default=0.7, ge=0, le=1)
+    """An ad that the annotator is less sure of gives no question."""
+    tagger: str = "MIT/ast-finetuned-audioset-10-10-0.4593"
+    """An AudioSet tagger for Transformers' audio classification: a Hub id or a folder.
+    With "", no question is asked about sounds."""
+    sounds: dict[str, Annotated[tuple[str, ...], Field(min_length=1)]] = {
+        "laughter": ("Laughter", "Giggle", "Belly laugh", "Chuckle, chortle"),
+        "applause": ("Applause", "Clapping"),
+        "music": ("Music",),
+    }
+    """What a question calls each sound, and the tagger's labels that count as it."""
+    least_sound_score: float = Field(default=0.4, gt=0, le=1)
+    """The tagger must give a sound this much throughout, and under half of it just outside."""
+
+    @field_validator("sounds")
+    @classmethod
+    def _names_are_free(cls, sounds: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+        if any(name.strip() in {"", "speaker", "ad"} for name in sounds):
+            raise ValueError('a sound needs a name, other than "speaker" and "ad"')
+        return sounds

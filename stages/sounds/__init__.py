@@ -1,0 +1,1 @@
+"""Laughter, applause, music and other sounds that are not speech."""

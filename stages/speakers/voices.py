@@ -1,0 +1,87 @@
+"""Each labelled voice, and how sure it is to be a person of their own."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from earmark.diarization import Diarization, Resemblance, Turn
+from earmark.span import Span, merged
+
+_SAMPLE_MS = 6_000
+# Less than the first is mostly a laugh or a cough; from the second on, an embedding is steady.
+_STRAY_MS, _ENOUGH_MS = 1_000, 3_000
+# Cosines below which two voices are surely two people, and above which they are surely one.
+_APART, _ALIKE = 0.6, 0.75
+_LEAST_CHANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Voice:
+    speaker: str
+    turns: Sequence[Span]
+    solo: Sequence[Span]
+    """Where nobody else talks."""
+    resembles: str | None
+    """Who else it may be."""
+    chance: float
+    """A rough one, of being someone who has no other label."""
+    doubt: str | None
+
+    @property
+    def sure(self) -> bool:
+        return self.doubt is None
+
+    @property
+    def sample(self) -> Span:
+        """The middle of its longest stretch alone, since labels are least sure at the edges."""
+        longest = max(self.solo or self.turns, key=lambda span: span.duration_ms)
+        start_ms = longest.start_ms + max(0, longest.duration_ms - _SAMPLE_MS) // 2
+        return Span(start_ms=start_ms, end_ms=start_ms + _SAMPLE_MS).clamped(longest)
+
+
+def voices_of(diarization: Diarization) -> list[Voice]:
+    """In the order in which they are first heard."""
+    turns: dict[str, list[Span]] = defaultdict(list)
+    for turn in diarization.turns:
+        turns[turn.speaker].append(turn.span)
+    overlaps = _overlaps(diarization.turns)
+    nearest = {resemblance.speaker: resemblance for resemblance in diarization.resemblances}
+    return [
+        _voice(speaker, spans, list(_without(spans, overlaps)), nearest.get(speaker))
+        for speaker, spans in turns.items()
+    ]
+
+
+def _voice(speaker: str, turns: list[Span], solo: list[Span], near: Resemblance | None) -> Voice:
+    solo_ms = sum(span.duration_ms for span in solo)
+    chance, doubts, resembles = 1.0, [], None
+    if solo_ms < _ENOUGH_MS:
+        chance *= max(0, solo_ms - _STRAY_MS) / (_ENOUGH_MS - _STRAY_MS)
+        doubts.append(f"heard alone for only {solo_ms / 1000:.1f} s")
+    if near and near.likeness > _APART:
+        chance *= max(0, _ALIKE - near.likeness) / (_ALIKE - _APART)
+        doubts.append(f"sounds like {near.other}")
+        resembles = near.other
+    chance = round(max(_LEAST_CHANCE, chance), 2)
+    return Voice(speaker, turns, solo, resembles, chance, ", and ".join(doubts) or None)
+
+
+def _overlaps(turns: Sequence[Turn]) -> list[Span]:
+    shared, latest_end_ms = [], 0
+    for turn in turns:
+        if turn.span.start_ms < latest_end_ms:
+            shared.append(turn.span.replace(end_ms=min(turn.span.end_ms, latest_end_ms)))
+        latest_end_ms = max(latest_end_ms, turn.span.end_ms)
+    return merged(shared)
+
+
+def _without(spans: Sequence[Span], holes: Sequence[Span]) -> Iterator[Span]:
+    for span in spans:
+        start_ms, at = span.start_ms, bisect_right(holes, span.start_ms, key=lambda h: h.end_ms)
+        while at < len(holes) and holes[at].start_ms < span.end_ms:
+            if holes[at].start_ms > start_ms:
+                yield Span(start_ms=start_ms, end_ms=holes[at].start_ms)
+            start_ms, at = holes[at].end_ms, at + 1
+        if start_ms < span.end_ms:
+            yield span.replace(start_ms=start_ms)
