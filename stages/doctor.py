@@ -10,6 +10,7 @@ from earmark.stages.annotators.providers import annotator_for
 from earmark.stages.compute import device, threads
 from earmark.stages.context import Context
 from earmark.stages.emotion.audio_scores import check_emotion_model
+from earmark.stages.sounds.tagger import check_tagger
 from earmark.stages.sources.youtube.crawl import check_crawling
 from earmark.stages.speakers.diarization import check_diarizer
 from earmark.stages.speech.alignment import ready_aligner
@@ -63,6 +64,7 @@ _CHECKS: dict[str, Callable[[Context], str]] = {
     "speech to text": lambda context: ready_whisper(context).ref.name,
     "aligner": _aligner,
     "diarization": check_diarizer,
+    "sound tagger": check_tagger,
     "emotion model": check_emotion_model,
     "annotator": lambda context: annotator_for(context).check(),
     "crawling": check_crawling,

@@ -7,6 +7,9 @@ from earmark.stages.blab import (
     advertisement_localization,
     emotion_ranking,
     emotion_reasoning,
+    entire_duration,
+    event_duration,
+    speaker_number_estimation,
     word_localization,
 )
 from earmark.stages.blab.task import BlabTask
@@ -16,6 +19,9 @@ TASKS = {
     for task in (
         word_localization.TASK,
         advertisement_localization.TASK,
+        speaker_number_estimation.TASK,
+        entire_duration.TASK,
+        event_duration.TASK,
         emotion_ranking.TASK,
         emotion_reasoning.TASK,
     )

@@ -63,6 +63,8 @@ def _cuts(release: Release, recording: str, items: Sequence[ReleasedItem]) -> Cu
     for released in {released.transcript: released for released in items}.values():
         if transcript := release.transcript(released):
             spans += [word.span for word in transcript.words]
+    # With no words to go by, cutting between turns is the way to split none.
+    spans = spans or [mark.span for released in items for mark in released.item.basis]
     return Cuts(release.recordings[recording].audio.span, ((s.start_ms, s.end_ms) for s in spans))
 
 
