@@ -9,6 +9,7 @@ from earmark.stages.blab import (
     emotion_reasoning,
     entire_duration,
     event_duration,
+    named_entity_localization,
     speaker_number_estimation,
     word_localization,
 )
@@ -18,6 +19,7 @@ TASKS = {
     task.name: task
     for task in (
         word_localization.TASK,
+        named_entity_localization.TASK,
         advertisement_localization.TASK,
         speaker_number_estimation.TASK,
         entire_duration.TASK,
