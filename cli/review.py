@@ -1,5 +1,113 @@
 """`review export`, `review import` and `review report`."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from earmark.cli.console import counted, err, open_workspace, out
+from earmark.errors import EarmarkError, UsageError
+from earmark.settings.review import ExportFormat
+from earmark.stages.context import Context
+
 app = typer.Typer()
+review = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(review, name="review", help="Send items to reviewers, and take their verdicts back.")
+
+
+@review.command("export")
+def export(
+    ctx: typer.Context,
+    folder: Annotated[Path, typer.Option("--out", metavar="DIR", help="A new or empty folder.")],
+    form: Annotated[ExportFormat, typer.Option("--format", case_sensitive=False)] = "page",
+    task: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this one. May be repeated.")
+    ] = None,
+    reviewer: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Repeat it to split the items, with a folder for each."),
+    ] = None,
+    overlap: Annotated[
+        float, typer.Option(min=0, max=1, help="The share of items that a second reviewer gets.")
+    ] = 0,
+    adjudicate: Annotated[
+        bool, typer.Option("--adjudicate", help="Only the items on which reviewers disagree.")
+    ] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also the items that need no more verdicts.")
+    ] = False,
+) -> None:
+    """Write the items that need a verdict, the least certain first, with excerpts to hear."""
+    from earmark.review_exports.export import Scope, plan_export, send
+    from earmark.stages.blab.table import tasks_named
+    from earmark.stages.review.docket import Docket
+
+    if adjudicate and everything:
+        raise UsageError("Choose either --adjudicate or --all.")
+    scope: Scope = "disputed" if adjudicate else "all" if everything else "waiting"
+    tasks = [chosen.name for chosen in tasks_named(task)] if task else None
+    docket = Docket(Context(open_workspace(ctx)))
+    if not docket.tasks():
+        raise EarmarkError("There are no items to review. Run `earmark curate` first.")
+    with err.status("Exporting"):
+        plan = plan_export(docket, tasks, scope, reviewer or (), overlap)
+        sent = send(docket, plan, form, folder, split=len(reviewer or ()) > 1)
+    for one in sent:
+        out.print(str(one))
+    if not sent:
+        out.print(
+            f"No item is {'disputed' if adjudicate else 'to be sent'}, so nothing was written."
+        )
+    if plan.short_of_reviewers:
+        items = counted(plan.short_of_reviewers, "item")
+        out.print(f"More reviewers than these are needed for {items}.")
+    if plan.disputed:
+        out.print(f"Reviewers disagree on {counted(plan.disputed, 'item')}: use --adjudicate.")
+
+
+@review.command("import")
+def import_files(
+    ctx: typer.Context,
+    files: Annotated[
+        list[Path], typer.Argument(help="Saved from the page, Label Studio or a spreadsheet.")
+    ],
+    reviewer: Annotated[
+        str | None, typer.Option(metavar="NAME", help="For verdicts that name nobody.")
+    ] = None,
+    export: Annotated[
+        str | None,
+        typer.Option(metavar="ID", help="The export of a table that has lost its version column."),
+    ] = None,
+    again: Annotated[
+        bool, typer.Option("--again", help="Let a file that was imported before count anew.")
+    ] = False,
+) -> None:
+    """Store the verdicts of each file: all of them, or none. Repeating it changes nothing."""
+    from earmark.review_exports.importing import import_files
+
+    context = Context(open_workspace(ctx))
+    failed = False
+    for file, outcome in import_files(context, files, reviewer, export, again):
+        if isinstance(outcome, EarmarkError):
+            err.print(f"Error: {outcome}", style="red")
+            failed = True
+        else:
+            out.print(f"{file}: {outcome}")
+    if failed:
+        raise typer.Exit(1)
+
+
+@review.command("report")
+def report(
+    ctx: typer.Context,
+    as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False,
+) -> None:
+    """Show progress, agreement, what was kept of each model's work, and stale verdicts."""
+    from earmark.cli.review_report import print_report
+    from earmark.stages.review.report import review_report
+
+    found = review_report(Context(open_workspace(ctx)))
+    if as_json:
+        print(found.model_dump_json(indent=2))
+    else:
+        print_report(found)

@@ -1,18 +1,13 @@
 """One reviewer's share of an export, as every format receives it."""
 
-from typing import Literal
-
 from earmark.item import Item, Mark
 from earmark.recording import Audio
 from earmark.span import Span
+from earmark.stages.review.forms import Form
+from earmark.stages.review.listening import Role
 from earmark.transcript import Word
 from earmark.value import Value
 from earmark.verdict import Verdict, WordCheck
-
-Form = Literal["words", "spans", "count", "seconds", "choice"]
-"""What the reviewer is asked for: word times, spans, a count or range, a duration, a choice."""
-
-Role = Literal["answer", "evidence", "near_miss", "doubtful_word", "sampled_word"]
 
 
 class Excerpt(Value):

@@ -1,7 +1,52 @@
 """Settings of review."""
 
+from typing import Literal
+
+from pydantic import Field
+
 from earmark.settings.section import Section
+from earmark.value import Value
+
+ExportFormat = Literal["page", "label-studio", "xlsx", "csv"]
+
+
+class Policy(Value):
+    verdicts: int = Field(default=1, ge=0)
+    """From different reviewers, for each item."""
+    sample: float = Field(default=1, gt=0, le=1)
+    """The share of recordings whose items need them."""
 
 
 class ReviewSettings(Section):
     """Review."""
+
+    blab_preset = {
+        "policy": {
+            "entire_duration": {"verdicts": 0},
+            "word_localization": {"sample": 0.1},
+            "speaker_number_estimation": {"verdicts": 2},
+            "emotion_ranking": {"verdicts": 2},
+            "emotion_reasoning": {"verdicts": 2},
+        }
+    }
+
+    policy: dict[str, Policy] = {}
+    """By task: how many verdicts an item needs, and on what share of the recordings, such as
+    {emotion_ranking = {verdicts = 2}, word_localization = {sample = 0.1}}. Any other task needs
+    one verdict for every item. Reviewers who disagree need a third."""
+    sampled_words: float = Field(default=0.005, gt=0, le=1)
+    """The share of a recording's words that is drawn at random for the error estimate; five words
+    at least."""
+    doubtful_words: float = Field(default=0.005, ge=0, le=1)
+    """The largest share of a recording's words that is shown for being poorly aligned."""
+    near_misses_per_hour: float = Field(default=6, ge=0)
+    """How many of an item's near misses get an excerpt, the likeliest first."""
+    export_after_curate: ExportFormat | Literal["none"] = "page"
+    """The format in which each curation run exports its new items to the outbox."""
+    outbox: str = "review/outbox"
+    """The folder of those exports. A relative path starts at the workspace."""
+    inbox: str = "review/inbox"
+    """Where the package-release flow looks for returned files."""
+
+    def policy_of(self, task: str) -> Policy:
+        return self.policy.get(task, Policy())

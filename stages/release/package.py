@@ -1,4 +1,4 @@
-"""Writes a release from a workspace's current drafts."""
+"""Writes a release from a workspace's current drafts and verdicts."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from earmark.annotator_prompts.loader import load_prompt
 from earmark.errors import EarmarkError
-from earmark.recording import Recording
+from earmark.recording import Recording, WithdrawalCause
 from earmark.stages.blab.table import TASKS
 from earmark.stages.blab.task import BlabTask
 from earmark.stages.context import Context
@@ -14,6 +14,7 @@ from earmark.stages.release.folder import ReleaseFolder, building
 from earmark.stages.release.manifest import Manifest, ReleasedTask
 from earmark.stages.release.selection import NOT_REVIEWED, select
 from earmark.stages.release.writer import Omissions, ReleaseWriter
+from earmark.stages.review.docket import Docket
 
 
 def package(
@@ -31,19 +32,22 @@ def package(
     joins the manifest.
     """
     workspace = context.workspace
-    curated = workspace.drafts.tasks()
-    known = workspace.catalogue.all()
-    recordings = [recording for recording in known if recording.withdrawn is None]
-    withdrawn = {r.id: r.withdrawn.cause for r in known if r.withdrawn}
+    docket = Docket(context)
+    withdrawn: dict[str, WithdrawalCause] = {
+        recording.id: recording.withdrawn.cause
+        for recording in docket.known.values()
+        if recording.withdrawn
+    }
+    withdrawn |= dict.fromkeys(docket.sensitive, "sensitive")
     with building(out, replace) as folder:
         writer = ReleaseWriter(folder)
-        for task in tasks or [task for task in TASKS.values() if task.name in curated]:
+        for task in tasks or [TASKS[name] for name in docket.tasks()]:
             answer_format = load_prompt(workspace, f"questions/{task.name}.format.txt").text.strip()
             omissions = Omissions()
-            selection = select(context, task, recordings, unreviewed, omissions)
+            selection = select(docket, task, unreviewed, omissions)
             writer.add_task(task, answer_format, selection, omissions)
-        _check_not_empty(writer.tasks.values())
-        included = [recording for recording in recordings if recording.id in writer.recordings]
+        _check_not_empty(writer.tasks.values(), len(docket.sensitive))
+        included = [r for r in docket.recordings if r.id in writer.recordings]
         for recording in included:
             with workspace.catalogue.open_audio(recording.audio) as flac:
                 writer.add_audio(recording.audio, flac)
@@ -64,15 +68,17 @@ def _check_audio(context: Context, recordings: Iterable[Recording], manifest: Ma
             )
 
 
-def _check_not_empty(tasks: Iterable[ReleasedTask]) -> None:
+def _check_not_empty(tasks: Iterable[ReleasedTask], sensitive: int) -> None:
     listed = list(tasks)
     if any(task.items for task in listed):
         return
     reasons = sum((Counter(task.left_out) for task in listed), Counter[str]())
     if reasons[NOT_REVIEWED]:
         raise EarmarkError(
-            f"None of the {reasons[NOT_REVIEWED]} items has been reviewed, so nothing was written. "
+            f"None of the {reasons[NOT_REVIEWED]} items has had all the verdicts that it needs, so "
+            "nothing was written. `earmark review export` writes them out for review, and "
             "--unreviewed releases them, marked as drafts."
         )
+    reasons += Counter({"flagged as sensitive": sensitive})
     why = "; ".join(f"{count}: {reason.rstrip('.')}" for reason, count in reasons.items())
     raise EarmarkError(f"There are no items to release ({why or 'run `earmark curate` first'}).")

@@ -1,50 +1,104 @@
-"""Which of a task's items go into a release."""
+"""Which of a task's items go into a release, and in what state."""
 
 from collections.abc import Iterator, Sequence
 
+from earmark.item import Item
 from earmark.recording import Recording
 from earmark.stages.blab.task import BlabTask
-from earmark.stages.context import Context
-from earmark.stages.release.manifest import ReleasedItem, ReleasedRecording
+from earmark.stages.release.manifest import Labels, ReleasedItem, ReleasedRecording
 from earmark.stages.release.writer import Omissions, Selected
-from earmark.storage.drafts import Draft
-from earmark.transcript import Transcript
+from earmark.stages.review.corrections import corrected
+from earmark.stages.review.docket import Case, Docket
+from earmark.stages.review.forms import form_of
+from earmark.stages.review.word_fixes import fixed_item, fixed_transcript
+from earmark.storage.drafts import DraftEntry
+from earmark.verdict import Verdict
 
 NOT_CURATED = "not curated since it was added or changed"
 NOT_REVIEWED = "not reviewed"
+REJECTED = "rejected in review"
+DISPUTED = "its reviewers disagree"
+ASKED_TWICE = "a reviewer's question repeats another about the same recording"
 # The reasons themselves may name files and hosts, which stay in the workspace.
 SET_ASIDE = "set aside"
 
 
 def select(
-    context: Context,
-    task: BlabTask,
-    recordings: Sequence[Recording],
-    unreviewed: bool,
-    omissions: Omissions,
+    docket: Docket, task: BlabTask, unreviewed: bool, omissions: Omissions
 ) -> Iterator[Selected]:
     """One recording at a time, so that memory stays flat. Notes the rest in `omissions`."""
-    left_out = omissions.reasons
-    index = context.workspace.drafts.index(task.name)
-    for recording in recordings:
-        entry = index.current(recording)
-        if entry is None:
-            left_out[NOT_CURATED] += 1
-        elif entry.key is None or not entry.items:
-            left_out[SET_ASIDE if entry.set_aside else str(entry.reason)] += 1
-        elif not unreviewed:
-            left_out[NOT_REVIEWED] += entry.items
-        else:
-            draft = context.results.load(entry.key, Draft)
-            reasons = [task.left_out(item, context.settings) for item in draft.items]
-            left_out.update(filter(None, reasons))
-            items = [
-                ReleasedItem(item=item.replace(near_misses=()), status="draft")
-                for item, reason in zip(draft.items, reasons, strict=True)
-                if reason is None
-            ]
-            if items:
-                key = draft.inputs.get("transcript")
-                transcript = context.results.load(key, Transcript) if key else None
-                credited = ReleasedRecording(audio=recording.audio, credit=recording.credit)
-                yield Selected(credited, items, transcript)
+    final = {"settled", "not_needed"} if docket.sample_vouches(task.name) else {"settled"}
+    for recording in docket.recordings:
+        cases = docket.cases(task.name, recording)
+        if not cases:
+            omissions.reasons[_why_no_items(docket.draft_entry(task.name, recording))] += 1
+        passed = []
+        for case in cases:
+            is_final = case.judgement.state in final
+            if reason := _held_back(case, is_final or unreviewed):
+                omissions.reasons[reason] += 1
+                omissions.by_review.append(case.item.id)
+            else:
+                passed.append((case, is_final))
+        if passed and (selected := _as_reviewed(docket, task, recording, passed, omissions)).items:
+            yield selected
+
+
+def _why_no_items(entry: DraftEntry | None) -> str:
+    if entry is None:
+        return NOT_CURATED
+    return SET_ASIDE if entry.set_aside else str(entry.reason)
+
+
+def _held_back(case: Case, wanted: bool) -> str | None:
+    """What a reviewer has found wrong is not released even as a draft."""
+    if case.judgement.rejected:
+        return REJECTED
+    if case.judgement.state == "disputed":
+        return DISPUTED
+    return None if wanted else NOT_REVIEWED
+
+
+def _as_reviewed(
+    docket: Docket,
+    task: BlabTask,
+    recording: Recording,
+    passed: Sequence[tuple[Case, bool]],
+    omissions: Omissions,
+) -> Selected:
+    fixes = docket.word_fixes(recording)
+    transcript = docket.transcript(passed[0][0].transcript)
+    transcript = fixed_transcript(transcript, fixes) if transcript else None
+    items: list[ReleasedItem] = []
+    for case, is_final in passed:
+        item = fixed_item(corrected(case.item, case.judgement.ruling), fixes, transcript)
+        changed = case.draft is None or _differs(item, case)
+        reason = task.left_out(item, docket.context.settings)
+        # Predictions are joined on audio and prompt.
+        if changed and any(item.question == other.item.question for other in items):
+            reason = reason or ASKED_TWICE
+        if reason:
+            omissions.reasons[reason] += 1
+            continue
+        items.append(
+            ReleasedItem(
+                item=item.replace(near_misses=()),
+                status="final" if is_final else "draft",
+                labels=_labels(case, docket.ledger.said(case.item.id, case.content_hash)),
+                corrected=changed,
+            )
+        )
+    credited = ReleasedRecording(audio=recording.audio, credit=recording.credit)
+    return Selected(credited, items, transcript)
+
+
+def _differs(item: Item, case: Case) -> bool:
+    return item is not case.item and item.content_hash != case.content_hash
+
+
+def _labels(case: Case, said: Sequence[Verdict]) -> Labels:
+    if not case.verdicts:
+        return "model-labelled"
+    checked = {check.word for verdict in said for check in verdict.checked_words}
+    sampled = form_of(case.item) == "words" and len(checked) < len(case.item.marks)
+    return "reviewed" if case.judgement.state == "settled" and not sampled else "partly-reviewed"

@@ -1,0 +1,66 @@
+"""The export that ends each curation flow, and the flow that packages what comes back."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+
+from prefect import flow, task
+from prefect.artifacts import create_markdown_artifact
+from prefect.cache_policies import NO_CACHE
+
+from earmark.errors import EarmarkError
+from earmark.redaction import redact
+from earmark.review_exports.importing import import_files
+from earmark.review_exports.outbox import export_new_items, local_folder, returned_files
+from earmark.stages.context import Context
+from earmark.stages.markdown import table, text
+from earmark.stages.release.package import package
+from earmark.storage.workspace import Workspace
+
+
+def export_for_review(context: Context, tasks: Sequence[str]) -> str | None:
+    """A line for the run's summary. The drafts are safe by now, so no fault here fails the run."""
+
+    @task(name="export-for-review", cache_policy=NO_CACHE, persist_result=False)
+    def export() -> str | None:
+        sent = export_new_items(context, tasks)
+        return f"For review: {sent}" if sent else None
+
+    state = export(return_state=True)
+    if state.is_completed():
+        return state.result()
+    cause = redact(str(state.result(raise_on_failure=False)))
+    return f"The review export failed, and `earmark review export` tries again: {cause}"
+
+
+@flow(name="package-release", persist_result=False)
+def package_release(
+    workspace: str,
+    out: str | None = None,
+    inbox: str | None = None,
+    unreviewed: bool = False,
+    replace: bool = False,
+) -> str:
+    """Import the files that reviewers have returned, then write a release.
+
+    Args:
+        workspace: The workspace's folder or URL.
+        out: The release's folder; a new one under releases/ in the workspace by default.
+        inbox: The folder of returned files, in place of the configured one.
+        unreviewed: Add drafts too, marked as drafts.
+        replace: Replace a different release in that folder.
+    """
+    context = Context(Workspace(workspace))
+    returned = local_folder(context, "review.inbox", inbox or context.settings.review.inbox)
+    if inbox and not returned.is_dir():
+        raise EarmarkError(f"The inbox {returned} is not a folder.")
+    outcomes = list(import_files(context, returned_files(returned)))
+    lines = [text(f"{file.name}: {outcome}") for file, outcome in outcomes]
+    # A file that cannot be read may hold a rejection, or a sensitive flag.
+    if faults := [str(outcome) for _, outcome in outcomes if isinstance(outcome, EarmarkError)]:
+        raise EarmarkError("\n".join(["No release was written.", *faults]))
+    folder = local_folder(context, "out", out or f"releases/{datetime.now(UTC):%Y-%m-%dT%H%M%S}")
+    manifest = package(context, folder, unreviewed=unreviewed, replace=replace)
+    counts = [(name, one.items, one.drafts) for name, one in manifest.tasks.items()]
+    lines += [table(("Task", "Items", "Of which drafts"), counts), text(f"Release: {folder}")]
+    create_markdown_artifact("\n\n".join(lines), key="package-release-summary")
+    return str(folder)

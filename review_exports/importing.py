@@ -1,0 +1,168 @@
+"""Takes a returned file's verdicts into the workspace: all of them, or none."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from earmark.errors import EarmarkError, UsageError
+from earmark.hashing import digest
+from earmark.review_exports.returned import Line, Returned
+from earmark.review_exports.spreadsheets.results import read_verdict_table
+from earmark.review_exports.verdict_files import read_verdict_file
+from earmark.stages.context import Context
+from earmark.stages.review.docket import Docket
+from earmark.stages.review.history import History
+from earmark.stages.review.ledger import person
+from earmark.stages.review.vetting import Unfit, vetted
+from earmark.storage.tables import TABLE_SUFFIXES
+from earmark.storage.verdicts import Entry, Import
+from earmark.value import Value
+from earmark.verdict import Verdict
+
+_MOST_PROBLEMS_SHOWN = 100
+
+
+class Imported(Value):
+    repeated: bool = False
+    """The file has been imported before, so nothing was stored."""
+    new: int = 0
+    unchanged: int = 0
+    replaced: int = 0
+    """New decisions of a reviewer who had decided otherwise."""
+    stale: tuple[str, ...] = ()
+    """The ids of the items that have changed since. Those verdicts are kept, and not applied."""
+    sensitive: int = 0
+    """Recordings that it flags."""
+    unnamed: int = 0
+    """New verdicts without a name, in tasks that need several reviewers."""
+
+    def __str__(self) -> str:
+        if self.repeated:
+            return "imported before, so nothing changes. --again makes it the last word once more."
+        if not self.new and not self.unchanged:
+            return "it holds no verdicts."
+        counts = {
+            "already known": self.unchanged,
+            "in place of an earlier decision": self.replaced,
+            "stale (the item has changed since; kept, but not applied)": len(self.stale),
+            "without a name, which counts as nobody's second opinion": self.unnamed,
+        }
+        listed = "".join(f", {number:,} {what}" for what, number in counts.items() if number)
+        flags = f" Recordings flagged as sensitive: {self.sensitive}." if self.sensitive else ""
+        return f"{self.new:,} new{listed}.{flags}"
+
+
+def import_files(
+    context: Context,
+    paths: Iterable[Path],
+    reviewer: str | None = None,
+    export: str | None = None,
+    again: bool = False,
+) -> Iterator[tuple[Path, Imported | EarmarkError]]:
+    """One file's fault does not stop the others."""
+    for path in paths:
+        try:
+            yield path, import_file(context, path, reviewer, export, again)
+        except UsageError:
+            raise
+        except EarmarkError as fault:
+            yield path, fault
+
+
+def import_file(
+    context: Context,
+    path: Path,
+    reviewer: str | None = None,
+    export: str | None = None,
+    again: bool = False,
+) -> Imported:
+    """`export` is where a table came from, if it does not say. `again` takes a known file anew."""
+    docket = Docket(context)
+    history, ledger = History(docket), docket.ledger
+    returned = _read(path, history, reviewer, export)
+    if not again and ledger.fingerprints.intersection(returned.fingerprints):
+        return Imported(repeated=True)
+    entries, stale = _entries(path, returned, history, reviewer)
+    said = sorted(
+        digest(e.verdict.replace(reviewer=person(e.verdict.reviewer)), e.export) for e in entries
+    )
+    if not again and digest(said) in ledger.fingerprints:
+        return Imported(repeated=True)
+    new = [entry for entry in entries if again or not ledger.holds(entry)]
+    if entries:
+        docket.store.append(
+            Import(
+                file=path.name,
+                fingerprints=(digest(said), *returned.fingerprints),
+                imported_at=datetime.now(UTC),
+                entries=tuple(new),
+            )
+        )
+    policy_of = context.settings.review.policy_of
+    return Imported(
+        new=len(new),
+        unchanged=len(entries) - len(new),
+        replaced=sum(_changes_mind(docket, entry.verdict) for entry in new),
+        stale=tuple(stale),
+        sensitive=len({entry.recording for entry in new if entry.verdict.sensitive}),
+        unnamed=sum(not e.verdict.reviewer and policy_of(e.task).verdicts > 1 for e in new),
+    )
+
+
+def _read(path: Path, history: History, reviewer: str | None, export: str | None) -> Returned:
+    if not path.is_file():
+        raise EarmarkError(f"{path} is not a file. Name the file that the reviewer saved.")
+    if path.suffix.lower() == ".json":
+        return read_verdict_file(path)
+    if path.suffix.lower() in TABLE_SUFFIXES:
+        return read_verdict_table(path, history, reviewer, export)
+    raise EarmarkError(f"{path}: verdicts come back as .json, .xlsx, .csv or .tsv.")
+
+
+def _entries(
+    path: Path, returned: Returned, history: History, reviewer: str | None
+) -> tuple[list[Entry], list[str]]:
+    problems, stale = list(returned.problems), []
+    entries: dict[tuple[str, str, str], tuple[Line, Entry]] = {}
+    # By id, so that each draft is read once.
+    for line in sorted(returned.lines, key=lambda line: line.verdict.item):
+        try:
+            verdict = line.verdict.replace(reviewer=_name(line.verdict.reviewer, reviewer))
+            seen = history.seen(verdict.item, verdict.content_hash)
+            verdict = vetted(verdict, seen.item) if seen.item else verdict
+        except Unfit as fault:
+            problems.append((line.place, str(fault)))
+            continue
+        entry = Entry(verdict=verdict, task=seen.task, recording=seen.recording, export=line.export)
+        key = (verdict.item, verdict.content_hash, person(verdict.reviewer))
+        first, held = entries.setdefault(key, (line, entry))
+        if held.verdict != verdict:
+            problems.append((line.place, f"{first.place} says otherwise of the same item"))
+        elif seen.stale and first is line:
+            stale.append(verdict.item)
+    if problems:
+        raise EarmarkError(_listed(path, problems))
+    return [entry for _, entry in entries.values()], stale
+
+
+def _name(in_file: str | None, given: str | None) -> str | None:
+    """Renaming would let one person's file count as two people's."""
+    if person(in_file) and person(given) and person(in_file) != person(given):
+        raise Unfit(f"it is by {in_file}, not by {given}. Leave --reviewer out, or mend the file")
+    return " ".join((in_file or "").split() or (given or "").split()) or None
+
+
+def _changes_mind(docket: Docket, verdict: Verdict) -> bool:
+    return verdict.decision is not None and any(
+        person(earlier.reviewer) == person(verdict.reviewer)
+        and (earlier.decision, earlier.answer) != (verdict.decision, verdict.answer)
+        for earlier in docket.ledger.decisions(verdict.item, verdict.content_hash)
+    )
+
+
+def _listed(path: Path, problems: Sequence[tuple[str, str]]) -> str:
+    in_order = sorted(problems, key=lambda problem: (len(problem[0]), problem[0]))
+    lines = [f"  {place}: {cause}" for place, cause in in_order[:_MOST_PROBLEMS_SHOWN]]
+    if len(problems) > len(lines):
+        lines.append(f"  and {len(problems) - len(lines):,} more")
+    return "\n".join([f"Nothing was imported from {path}. Mend this, and import it again:", *lines])

@@ -1,0 +1,63 @@
+"""The export that ends a curation run, and the inbox to which files come back."""
+
+from collections.abc import Sequence
+from datetime import date
+from itertools import count
+from pathlib import Path
+
+from earmark.errors import EarmarkError
+from earmark.hashing import digest
+from earmark.review_exports.export import Sent, plan_export, send
+from earmark.stages.context import Context
+from earmark.stages.review.docket import Docket
+from earmark.storage.tables import TABLE_SUFFIXES
+from earmark.storage.verdicts import Outbox, Verdicts
+
+
+def export_new_items(context: Context, tasks: Sequence[str]) -> Sent | None:
+    """Those that need a verdict, and that no earlier run has sent. Each time to a new folder."""
+    workspace, review = context.workspace, context.settings.review
+    if review.export_after_curate == "none":
+        return None
+    store = Verdicts(workspace.files)
+    outbox = store.outbox()
+    seen = {t: digest(workspace.drafts.index(t).entries, review.policy_of(t)) for t in tasks}
+    changed = [task for task in tasks if outbox.seen.get(task) != seen[task]]
+    if not changed:
+        return None
+    root = local_folder(context, "review.outbox", review.outbox)
+    earlier = {
+        (item_id, item.content_hash)
+        for record in store.exports()
+        if record.id in outbox.exports
+        for item_id, item in record.items.items()
+    }
+    docket = Docket(context)
+    plan = plan_export(docket, changed, wanted=lambda c: (c.item.id, c.content_hash) not in earlier)
+    folders = (root / f"{date.today()}-{number}" for number in count(1))
+    folder = next(folder for folder in folders if not folder.exists())
+    sent = send(docket, plan, review.export_after_curate, folder, split=False)
+    exports = (*outbox.exports, *(one.id for one in sent))
+    store.put_outbox(Outbox(seen=outbox.seen | seen, exports=exports))
+    return sent[0] if sent else None
+
+
+def returned_files(inbox: Path) -> list[Path]:
+    """The oldest first, without the lock files and hidden files that programs leave."""
+    files = [
+        file
+        for file in inbox.rglob("*")
+        if file.is_file()
+        and file.suffix.lower() in (".json", *TABLE_SUFFIXES)
+        and not any(part.startswith((".", "~$")) for part in file.relative_to(inbox).parts)
+    ]
+    return sorted(files, key=lambda file: (file.stat().st_mtime, file))
+
+
+def local_folder(context: Context, setting: str, path: str) -> Path:
+    folder = Path(path).expanduser()
+    if not folder.is_absolute() and not context.workspace.files.is_local:
+        raise EarmarkError(
+            f"The workspace is no folder on this machine. Set {setting} to an absolute path."
+        )
+    return Path(context.workspace.location) / folder

@@ -1,0 +1,23 @@
+"""A returned file once it has been read, whatever its format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from earmark.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Line:
+    place: str
+    """Such as "row 7"."""
+    verdict: Verdict
+    export: str | None
+
+
+@dataclass(frozen=True)
+class Returned:
+    lines: Sequence[Line] = ()
+    problems: Sequence[tuple[str, str]] = ()
+    """The place and the cause."""
+    fingerprints: Sequence[str] = field(default_factory=list)
+    """Of a table that does not say which content it is about, so that it is known again."""

@@ -1,0 +1,1 @@
+"""XLSX and CSV, with one row for each item."""

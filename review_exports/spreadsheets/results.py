@@ -1,0 +1,152 @@
+"""Reads the verdicts from a returned table."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from earmark.errors import explain
+from earmark.hashing import digest
+from earmark.item import Answer, Item, SpansAnswer
+from earmark.review_exports.returned import Line, Returned
+from earmark.review_exports.spreadsheets.export import FORMULA_STARTS, GUARD
+from earmark.review_exports.spreadsheets.notation import parse_answer, parse_word_fixes
+from earmark.review_exports.spreadsheets.origin import Origin, Origins
+from earmark.stages.review.forms import form_of
+from earmark.stages.review.history import History
+from earmark.stages.review.ledger import person
+from earmark.stages.review.vetting import Unfit
+from earmark.storage.tables import TableRow, read_table
+from earmark.verdict import Decision, Verdict, WordCheck, WordFix
+
+_FILLED_IN = ("verdict", "new_answer", "new_question", "sensitive", "note")
+_READ = (*_FILLED_IN, "question", "answer", "reviewer", "version", "export")
+_ALIASES: dict[str, Sequence[str]] = {
+    **dict.fromkeys(_READ, ()),
+    "note": ["notes", "comment", "comments"],
+    "version": ["content_hash"],
+}
+_DECISIONS: dict[str, Decision | None] = {
+    "": None,
+    "accept": "accept",
+    "accepted": "accept",
+    "reject": "reject",
+    "rejected": "reject",
+    "edit": "edit",
+    "edited": "edit",
+}
+_FLAGS = {
+    "": None,
+    **dict.fromkeys(("yes", "y", "x", "true", "1", "sensitive"), True),
+    **dict.fromkeys(("no", "n", "false", "0"), False),
+}
+
+
+def read_verdict_table(
+    path: Path, history: History, reviewer: str | None, export: str | None
+) -> Returned:
+    rows = read_table(path, ["id", "verdict"], _ALIASES)
+    origins = Origins(history, {history.spelt(_text(row, "id")) for row in rows}, export)
+    filled = [row for row in rows if any(row[column] for column in _FILLED_IN)]
+    lines, problems = [], []
+    # By id, so that each draft is read once.
+    for row in sorted(filled, key=lambda row: row["id"].casefold()):
+        try:
+            lines.append(_line(row, history, origins, reviewer))
+        except Unfit as fault:
+            problems.append((row.place, str(fault)))
+        except ValidationError as error:
+            problems.append((row.place, explain(error)))
+    said = sorted({tuple(_plain(row[column]) for column in ("id", *_READ)) for row in filled})
+    is_vague = not export and any(not row["version"] for row in filled)
+    return Returned(lines, problems, [digest(said, person(reviewer))] if is_vague else [])
+
+
+def _line(row: TableRow, history: History, origins: Origins, reviewer: str | None) -> Line:
+    if not row["id"]:
+        raise Unfit("it has no id")
+    if row["verdict"].casefold() not in _DECISIONS:
+        raise Unfit(f"the verdict {row['verdict'][:40]!r} is not accept, reject or edit")
+    if row["sensitive"].casefold() not in _FLAGS:
+        raise Unfit(f"sensitive is {row['sensitive'][:40]!r}, and not yes, no or empty")
+    decision = _DECISIONS[row["verdict"].casefold()]
+    if decision != "edit" and (row["new_answer"] or row["new_question"]):
+        raise Unfit("it has a new answer or question, so its verdict must be edit")
+    item_id = history.spelt(_text(row, "id"))
+    origin = origins.of(item_id, row)
+    verdict = Verdict(
+        item=item_id,
+        content_hash=origin.content_hash,
+        reviewer=_text(row, "reviewer") or reviewer or origin.reviewer,
+        decision=None if decision == "edit" else decision,
+        checked_words=origin.checks if decision in ("accept", "edit") else (),
+        sensitive=_FLAGS[row["sensitive"].casefold()],
+        note=_text(row, "note") or None,
+        adjudicates=origin.adjudication,
+    )
+    item = history.seen(item_id, origin.content_hash).item
+    if decision == "edit":
+        verdict = _edited(verdict, row, item, origin)
+    elif decision == "accept" and item:
+        _check_left_alone(row, item, origin)
+    return Line(row.place, verdict, origin.export)
+
+
+def _edited(verdict: Verdict, row: TableRow, item: Item | None, origin: Origin) -> Verdict:
+    """People also correct the question and the answer where they stand."""
+    question = _text(row, "new_question") or _text(row, "question")
+    typed = _text(row, "new_answer") or _text(row, "answer")
+    if item is None:
+        # Without its content the edit cannot be read, but its words can be kept.
+        return verdict.replace(note="\n".join(filter(None, [verdict.note, question, typed])))
+    reworded = bool(row["new_question"]) or _plain(question) not in ("", _plain(item.question))
+    answer, fixes = _changes(typed, item, origin.checks)
+    if not (reworded or answer or fixes):
+        raise Unfit("the verdict is edit, but nothing differs. Fill in new_answer or new_question")
+    return verdict.replace(
+        decision="edit", question=question if reworded else None, answer=answer, word_fixes=fixes
+    )
+
+
+def _check_left_alone(row: TableRow, item: Item, origin: Origin) -> None:
+    """Accepting would release the very answer that the reviewer has typed over."""
+    try:
+        answer, fixes = _changes(_text(row, "answer"), item, origin.checks)
+    except Unfit:
+        # The spreadsheet's doing, as when it cuts a cell short.
+        return
+    if answer or any(_is_more_than_case(fix) for fix in fixes):
+        raise Unfit("its answer was changed, but its verdict is accept. Make that edit")
+
+
+def _is_more_than_case(fix: WordFix) -> bool:
+    if not (fix.before and fix.after):
+        return True
+    return fix.before.span != fix.after.span or _plain(fix.before.text) != _plain(fix.after.text)
+
+
+def _changes(
+    typed: str, item: Item, checks: Sequence[WordCheck]
+) -> tuple[Answer | None, tuple[WordFix, ...]]:
+    if not typed:
+        return None, ()
+    if form_of(item) == "words":
+        return None, parse_word_fixes(typed, checks)
+    answer = parse_answer(typed, item)
+    return (None if _gist(answer) == _gist(item.answer) else answer), ()
+
+
+def _gist(answer: Answer) -> object:
+    if isinstance(answer, SpansAnswer):
+        return {(mark.span, _plain(mark.label or "")) for mark in answer.marks}
+    return answer
+
+
+def _text(row: TableRow, column: str) -> str:
+    text = row[column].replace("\r\n", "\n")
+    bare = text.removeprefix(GUARD)
+    return bare if bare.lstrip().startswith(FORMULA_STARTS) else text
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())

@@ -1,0 +1,90 @@
+"""A card as a row of text."""
+
+from earmark.item import ChoiceAnswer
+from earmark.review_exports.batch import Batch, Card
+from earmark.review_exports.spreadsheets import notation
+from earmark.span import clock
+from earmark.verdict import Verdict
+
+PAUSE_MS = 600
+"""Between the excerpts of a row's audio file."""
+
+COLUMNS = {
+    "id": 12,
+    "task": 16,
+    "title": 20,
+    "question": 40,
+    "choices": 26,
+    "answer": 48,
+    "listen": 12,
+    "verdict": 10,
+    "new_answer": 30,
+    "new_question": 24,
+    "sensitive": 10,
+    "note": 24,
+    "why": 28,
+    "excerpts": 60,
+    "earlier_verdicts": 40,
+    "reviewer": 12,
+    "version": 20,
+    "export": 15,
+}
+"""With their widths."""
+
+VERSION_PREFIX = "v"
+"""Without a letter, a spreadsheet would take some hashes for numbers."""
+
+_LONGEST_CELL = 32_000
+
+
+def listen_file(card: Card) -> str:
+    """Empty if there is nothing to hear."""
+    spans = [excerpt.span for excerpt in card.excerpts]
+    return f"audio/{card.content_hash}-{sum(s.duration_ms for s in spans)}.mp3" if spans else ""
+
+
+def row_of(card: Card, batch: Batch) -> list[str]:
+    item, answer = card.item, card.item.answer
+    is_words = card.form == "words"
+    cells = {
+        "id": item.id,
+        "task": item.task,
+        "title": card.title,
+        "question": item.question,
+        "answer": notation.words_text(card.checks) if is_words else notation.answer_text(answer),
+        "listen": listen_file(card),
+        "why": card.why,
+        "excerpts": _excerpts(card),
+        "earlier_verdicts": "\n".join(map(_earlier, card.earlier)),
+        "reviewer": batch.reviewer or "",
+        "version": VERSION_PREFIX + card.content_hash,
+        "export": batch.id,
+    }
+    if isinstance(answer, ChoiceAnswer):
+        cells["choices"] = "\n".join(notation.choice_lines(answer))
+    return [_fitting(cells.get(column, "")) for column in COLUMNS]
+
+
+def _excerpts(card: Card) -> str:
+    """Where each one starts in the row's audio file, and where it lies in the recording."""
+    lines, at = [], 0
+    for excerpt in card.excerpts:
+        lines.append(f"{clock(at)} plays {excerpt.span} ({excerpt.role.replace('_', ' ')})")
+        if excerpt.role in ("evidence", "near_miss"):
+            lines += [f"    {notation.mark_text(mark)}" for mark in excerpt.marks]
+        at += excerpt.span.duration_ms + PAUSE_MS
+    return "\n".join(lines)
+
+
+def _earlier(verdict: Verdict) -> str:
+    answer = notation.answer_text(verdict.answer) if verdict.answer else None
+    details = filter(None, [verdict.decision, verdict.question, answer, verdict.note])
+    return f"{verdict.reviewer or 'No name'}: {'; '.join(details)}"
+
+
+def _fitting(text: str) -> str:
+    """The last line is no span, so a list that was cut short cannot come back as an answer."""
+    if len(text) <= _LONGEST_CELL:
+        return text
+    kept = text[:_LONGEST_CELL].rsplit("\n", 1)[0]
+    return f"{kept}\n… too long for a cell: review this item on the page"

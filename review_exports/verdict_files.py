@@ -1,0 +1,49 @@
+"""Reads the JSON that the review page saves, or that Label Studio exports."""
+
+from pathlib import Path
+
+from pydantic import ValidationError
+from pydantic_core import from_json
+
+from earmark.errors import EarmarkError, explain
+from earmark.review_exports.returned import Line, Returned
+from earmark.verdict import FORMAT_VERSION, Verdict, VerdictFile
+
+MAX_MEGABYTES = 200
+
+
+def read_verdict_file(path: Path) -> Returned:
+    if path.stat().st_size > MAX_MEGABYTES * 2**20:
+        raise EarmarkError(f"{path} is larger than the limit of {MAX_MEGABYTES} MB. Split it.")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        plain = from_json(text)
+    except ValueError as error:
+        raise EarmarkError(f"{path} is not JSON in UTF-8 ({error}). Save it again.") from None
+    if isinstance(plain, list):
+        from earmark.review_exports.label_studio.results import read_label_studio
+
+        file = read_label_studio(text.encode(), str(path))
+        return Returned([_line(file, f"the annotation of {v.item}", v) for v in file.verdicts])
+    if not isinstance(plain, dict) or not isinstance(plain.get("verdicts"), list):
+        raise EarmarkError(f"{path} is neither a review page's verdicts nor a Label Studio export.")
+    if isinstance(version := plain.get("format_version"), int) and version > FORMAT_VERSION:
+        raise EarmarkError(
+            f"{path} has verdict format {version}, and this Earmark reads up to {FORMAT_VERSION}. "
+            "Upgrade Earmark."
+        )
+    try:
+        file = VerdictFile.model_validate(plain | {"verdicts": ()})
+    except ValidationError as error:
+        raise EarmarkError(f"{path} is damaged: {explain(error)}. Save it again.") from None
+    lines, problems = [], []
+    for number, one in enumerate(plain["verdicts"], start=1):
+        try:
+            lines.append(_line(file, f"verdict {number}", Verdict.model_validate(one)))
+        except ValidationError as error:
+            problems.append((f"verdict {number}", explain(error)))
+    return Returned(lines, problems)
+
+
+def _line(file: VerdictFile, place: str, verdict: Verdict) -> Line:
+    return Line(place, verdict.replace(reviewer=verdict.reviewer or file.reviewer), file.export)

@@ -1,0 +1,1 @@
+"""What verdicts mean for items: policy, corrections and statistics."""

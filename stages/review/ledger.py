@@ -1,0 +1,69 @@
+"""What each reviewer says now, from all that they have ever said."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TypeVar
+
+from earmark.storage.verdicts import Entry, Import
+from earmark.verdict import Verdict
+
+Key = TypeVar("Key")
+
+
+def person(reviewer: str | None) -> str:
+    """One key for "Ann Lee" and "ann  lee". All who give no name are one person."""
+    return " ".join((reviewer or "").casefold().split())
+
+
+class Ledger:
+    def __init__(self, imports: Iterable[Import]) -> None:
+        self.fingerprints: set[str] = set()
+        self._said: dict[tuple[str, str], dict[tuple[str, str | None], Entry]] = defaultdict(dict)
+        self._decided: dict[tuple[str, str], dict[str, Entry]] = defaultdict(dict)
+        self._flags: dict[tuple[str, str], Entry] = {}
+        for imported in imports:
+            self.add(imported)
+
+    def add(self, imported: Import) -> None:
+        self.fingerprints.update(imported.fingerprints)
+        for entry in imported.entries:
+            verdict, who = entry.verdict, person(entry.verdict.reviewer)
+            content = (verdict.item, verdict.content_hash)
+            # One export does not show what was fixed or added through another, so cannot undo it.
+            _keep_newer(self._said[content], (who, entry.export), entry)
+            if verdict.decision:
+                _keep_newer(self._decided[content], who, entry)
+            if verdict.sensitive is not None:
+                _keep_newer(self._flags, (verdict.item, who), entry)
+
+    def holds(self, entry: Entry) -> bool:
+        """Whether this is the reviewer's last word on that content through that export."""
+        verdict, who = entry.verdict, person(entry.verdict.reviewer)
+        last = self._said.get((verdict.item, verdict.content_hash), {}).get((who, entry.export))
+        return last is not None and last.verdict.replace(reviewer=verdict.reviewer) == verdict
+
+    def decisions(self, item_id: str, content_hash: str) -> list[Verdict]:
+        """One for each reviewer who has decided, the earliest first."""
+        return [e.verdict for e in self._decided.get((item_id, content_hash), {}).values()]
+
+    def said(self, item_id: str, content_hash: str) -> list[Verdict]:
+        """Those that hold word fixes, additions and notes too, the earliest first."""
+        return [e.verdict for e in self._said.get((item_id, content_hash), {}).values()]
+
+    def entries(self) -> list[Entry]:
+        """All that stand, on any content."""
+        return [entry for slots in self._said.values() for entry in slots.values()]
+
+    def flags(self) -> list[Entry]:
+        """A flag is about the recording, so it holds whatever has become of the item."""
+        return [entry for entry in self._flags.values() if entry.verdict.sensitive]
+
+
+def _keep_newer(slots: dict[Key, Entry], key: Key, entry: Entry) -> None:
+    """The later import wins, unless both verdicts tell when they were made."""
+    if key in slots:
+        held, made = slots[key].verdict.made_at, entry.verdict.made_at
+        if held and made and made < held:
+            return
+        del slots[key]
+    slots[key] = entry

@@ -1,0 +1,84 @@
+"""Verdicts, which are only ever appended, and the record of what was sent out for review."""
+
+from pydantic import AwareDatetime
+
+from earmark.hashing import digest
+from earmark.settings.review import ExportFormat
+from earmark.storage.files import Files
+from earmark.value import Value
+from earmark.verdict import Verdict, WordCheck
+
+
+class Entry(Value):
+    """A verdict, with what is needed to place it once its item is gone."""
+
+    verdict: Verdict
+    task: str
+    recording: str
+    export: str | None = None
+
+
+class Import(Value):
+    """One returned file. It is one stored file too, so it is there in whole or not at all."""
+
+    file: str
+    fingerprints: tuple[str, ...]
+    """Of what the file said, however it was saved."""
+    imported_at: AwareDatetime
+    entries: tuple[Entry, ...]
+    """Those that were new."""
+
+
+class ExportedItem(Value):
+    content_hash: str
+    task: str
+    recording: str
+    draft: str | None = None
+    """The key of the draft that held it. None for a reviewer's own item."""
+    checks: tuple[WordCheck, ...] = ()
+
+
+class ExportRecord(Value):
+    id: str
+    format: ExportFormat
+    exported_at: AwareDatetime
+    reviewer: str | None = None
+    adjudication: bool = False
+    items: dict[str, ExportedItem]
+    """By id."""
+
+
+class Outbox(Value):
+    """What the curation flows have sent out on their own."""
+
+    seen: dict[str, str] = {}
+    """By task, a digest of the drafts and settings that were last looked through."""
+    exports: tuple[str, ...] = ()
+
+
+class Verdicts:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+
+    def imports(self) -> list[Import]:
+        """The earliest first."""
+        return self._files.load_all("verdicts", Import)
+
+    def append(self, imported: Import) -> None:
+        """Needs no lock: two importers may draw the same number, but never the same name."""
+        numbers = [int(name[:8]) for name in self._files.names("verdicts") if name[:8].isdecimal()]
+        name = f"{max(numbers, default=0) + 1:08}-{digest(imported)[:16]}.json"
+        self._files.write(f"verdicts/{name}", imported.model_dump_json(exclude_none=True).encode())
+
+    def exports(self) -> list[ExportRecord]:
+        """The earliest first."""
+        return sorted(self._files.load_all("exports", ExportRecord), key=lambda e: e.exported_at)
+
+    def record_export(self, record: ExportRecord) -> None:
+        self._files.save(f"exports/{record.id}-{record.format}.json", record)
+
+    def outbox(self) -> Outbox:
+        return self._files.load("outbox.json", Outbox) or Outbox()
+
+    def put_outbox(self, outbox: Outbox) -> None:
+        self._files.save("outbox.json", outbox)

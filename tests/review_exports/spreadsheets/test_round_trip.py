@@ -1,0 +1,87 @@
+import openpyxl
+import pytest
+import soundfile
+
+from earmark.errors import EarmarkError
+from tests.support.recordings import AD
+from tests.support.reviewing import ADS, WORDS, Desk, mark, read_rows, released_rows
+
+TITLE = '=HYPERLINK("x";"y")'
+
+
+@pytest.fixture
+def desk(workspace, tmp_path):
+    desk = Desk(workspace, tmp_path)
+    ad = mark(72, 77.55, "Socks; 10 to 12 of them.")
+    desk.ads(desk.add("show", title=TITLE), ad, question="-Where are the ads?")
+    return desk
+
+
+def ads(desk):
+    return released_rows(desk.release(), ADS)[0]["groundtruth"]["ads_segment"]
+
+
+def test_a_workbook_holds_only_text_and_comes_back_with_a_title_row(desk):
+    desk.words()
+    [sent] = desk.export("xlsx")
+    book = openpyxl.load_workbook(sent.path)
+    sheet, header = book.active, [cell.value for cell in book.active[1]]
+    assert {cell.data_type for row in sheet for cell in row if cell.value} == {"s"}
+    assert sheet.cell(2, header.index("title") + 1).value == TITLE
+    link = sheet.cell(2, header.index("listen") + 1).hyperlink.target
+    assert soundfile.info(sent.path.parent / link).duration == pytest.approx(13.55)
+    for number in (2, 3):
+        sheet.cell(number, header.index("verdict") + 1, " ACCEPT ")
+    sheet.insert_rows(1, 2)
+    sheet["A1"] = "Our review"
+    book.save(sent.path)
+    desk.take(sent.path)
+    assert desk.states() == ["accept", "accept"]
+
+
+def test_a_csv_guards_formulas_and_the_guard_is_no_edit(desk):
+    [row] = read_rows(desk.export()[0].path)
+    assert (row["title"], row["question"]) == (f"'{TITLE}", "'-Where are the ads?")
+    desk.fill([row], verdict="edit", new_answer="72 - 75")
+    assert released_rows(desk.release(), ADS)[0]["question"] == "-Where are the ads?"
+
+
+def test_semicolons_decimal_commas_and_capitals_give_the_same_result(desk):
+    [row] = desk.rows()
+    row |= {"verdict": "edit", "new_answer": "1:12,0 to 1:13,95; 0,4-1,15"}
+    desk.take(desk.table([{k.upper(): v.upper() for k, v in reversed(row.items())}], ";"))
+    assert ads(desk) == [
+        {"text": "walked along", "start": 0.4, "end": 1.15},
+        {"text": AD[0], "start": 72, "end": 73.95},
+    ]
+
+
+def test_an_answer_corrected_where_it_stands_counts_only_with_edit(desk):
+    [row] = desk.rows()
+    row["answer"] = row["answer"].replace("1:17.550", "1:13.950")
+    with pytest.raises(EarmarkError, match=r"row 2: its answer was changed"):
+        desk.fill([row], verdict="accept")
+    desk.fill([row], verdict="edit")
+    assert ads(desk) == [{"text": AD[0], "start": 72, "end": 73.95}]
+
+
+def test_a_correction_is_not_lost_for_want_of_a_verdict(desk):
+    with pytest.raises(EarmarkError, match="must be edit"):
+        desk.fill(desk.rows(), new_answer="10 - 20")
+
+
+def test_columns_sorted_on_their_own_are_noticed(desk):
+    desk.words()
+    first, second = desk.rows()
+    with pytest.raises(EarmarkError, match="only some of the columns sorted"):
+        desk.fill([first | {"id": second["id"]}], verdict="accept")
+
+
+def test_a_word_is_corrected_by_its_number(desk):
+    [item] = desk.words()
+    [card] = desk.cards(tasks=[WORDS])
+    desk.fill(desk.rows(tasks=[WORDS]), verdict="edit", new_answer="#1 otter\n#2 none")
+    words = released_rows(desk.release(), WORDS)[0]["groundtruth"]
+    span = card.checks[0].word.span
+    assert {"word": "otter", "start": span.start_s, "end": span.end_s} in words
+    assert len(words) == len(item.marks) - 1

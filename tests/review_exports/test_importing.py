@@ -1,0 +1,172 @@
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from earmark.errors import EarmarkError
+from earmark.item import NumberAnswer
+from earmark.recording import Withdrawal
+from earmark.stages.review.report import review_report
+from tests.support.recordings import files_of
+from tests.support.reviewing import Desk, mark, on, spans
+
+
+@pytest.fixture
+def desk(workspace, tmp_path):
+    return Desk(workspace, tmp_path)
+
+
+@pytest.fixture
+def show(desk):
+    return desk.add("show")
+
+
+def stored(desk):
+    return files_of(Path(desk.workspace.location, "verdicts"))
+
+
+def bare(rows, verdict):
+    return [{"id": row["id"], "verdict": verdict} for row in rows]
+
+
+def test_a_file_with_a_fault_imports_nothing_and_names_each_row(desk):
+    for name in "abcd":
+        desk.ads(desk.add(name))
+    rows = [row | {"verdict": "accept"} for row in desk.rows()]
+    rows[1]["verdict"], rows[2]["id"], rows[3]["verdict"] = "maybe", "#NAME?", "edit"
+    with pytest.raises(EarmarkError, match=r"(?s)row 3: .*maybe.*row 4: .*row 5: .*nothing differs"):
+        desk.take(desk.table(rows))
+    assert stored(desk) == {}
+
+
+def test_repeating_a_file_has_no_effect_even_after_a_change_of_mind(desk, show):
+    desk.ads(show)
+    rows = desk.rows()
+    assert desk.fill(rows, "Ann", verdict="accept").new == 1
+    assert desk.fill(rows, "ann", verdict="reject").replaced == 1
+    before = stored(desk)
+    resaved = desk.table([row | {"verdict": "Accept"} for row in rows], delimiter=";")
+    assert desk.take(resaved, reviewer="Ann").repeated
+    assert (desk.states(), stored(desk)) == (["reject"], before)
+    desk.take(resaved, reviewer="Ann", again=True)
+    assert desk.states() == ["accept"]
+    assert before.items() < stored(desk).items()
+
+
+def test_going_on_in_an_old_sheet_does_not_undo_a_later_decision(desk, show):
+    items = {item.id: item for item in (desk.ads(show), desk.ads(desk.add("other")))}
+    rows = desk.rows()
+    desk.fill(rows[:1], verdict="accept")
+    desk.say(on(items[rows[0]["id"]], "reject"))
+    assert desk.fill(rows, verdict="accept").unchanged == 1
+    assert sorted(desk.states()) == ["accept", "reject"]
+
+
+def test_the_newer_saved_file_wins_in_whichever_order_they_come(desk, show):
+    item = desk.ads(show)
+    desk.say(on(item, "reject", made_at="2026-05-02T10:00:00Z"))
+    desk.say(on(item, "accept", made_at="2026-05-01T10:00:00Z"))
+    assert desk.states() == ["reject"]
+
+
+def test_a_verdict_on_changed_content_is_kept_and_applies_once_it_is_back(desk, show):
+    first = desk.ads(show)
+    rows = desk.rows()
+    desk.ads(show, mark(10, 20))
+    assert desk.fill(rows, verdict="edit", new_answer="1:10 - 1:15").stale == (first.id,)
+    assert desk.states() == ["waiting"]
+    assert [remark.item for remark in review_report(desk.context).stale] == [first.id]
+    desk.ads(show, first.marks[0].replace(confidence=0.1, origin="another model"))
+    assert desk.states() == ["edit"]
+
+
+def test_ids_and_verdicts_alone_go_to_the_content_that_was_exported(desk, show):
+    desk.ads(show)
+    desk.ads(desk.add("other"))
+    rows = desk.rows()
+    changed = desk.ads(show, mark(10, 20))
+    assert desk.take(desk.table(bare(rows, "accept"))).stale == (changed.id,)
+    assert sorted(desk.states()) == ["accept", "waiting"]
+
+
+def test_ids_alone_are_refused_where_two_exports_showed_different_content(desk, show):
+    desk.ads(show)
+    desk.export()
+    desk.ads(show, mark(10, 20))
+    [row] = desk.rows()
+    table = desk.table(bare([row], "accept"))
+    with pytest.raises(EarmarkError, match=f"row 2: .*--export.*{row['export']}"):
+        desk.take(table)
+    desk.take(table, export=row["export"])
+    assert desk.states() == ["accept"]
+
+
+def test_an_old_table_of_ids_is_not_applied_to_new_content(desk, show):
+    desk.ads(show)
+    desk.take(table := desk.table(bare(desk.rows(), "accept")))
+    desk.ads(show, mark(10, 20))
+    desk.export()
+    assert desk.take(table).repeated
+    assert desk.states() == ["waiting"]
+
+
+def test_an_id_that_was_never_exported_is_refused(desk, show):
+    with pytest.raises(EarmarkError, match="in no export"):
+        desk.take(desk.table([{"id": desk.ads(show).id, "verdict": "accept"}]))
+
+
+def test_rows_of_a_removed_recording_do_not_stop_the_others(desk, show):
+    desk.ads(show)
+    rows = desk.rows()
+    desk.workspace.catalogue.put(show.replace(withdrawn=Withdrawal(cause="removed", reason="x")))
+    shutil.rmtree(Path(desk.workspace.location, "results"))
+    desk.ads(desk.add("other"))
+    imported = desk.fill(rows + desk.rows(), verdict="edit", new_answer="10 - 20")
+    assert (imported.new, len(imported.stale), desk.states()) == (2, 1, ["edit"])
+
+
+def test_one_persons_file_cannot_count_as_anothers(desk, show):
+    desk.ads(show)
+    with pytest.raises(EarmarkError, match="by Ann, not by Bo"):
+        desk.fill(desk.rows(reviewers=["Ann"]), "Bo", verdict="accept")
+
+
+def test_two_rows_may_not_contradict_each_other(desk, show):
+    desk.ads(show)
+    [row] = desk.rows()
+    with pytest.raises(EarmarkError, match="row 3: row 2 says otherwise"):
+        desk.take(desk.table([row | {"verdict": "accept"}, row | {"verdict": "reject"}]))
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [(spans(mark(100, 200)), "ends after the recording"), (NumberAnswer(value=1), "kind number")],
+)
+def test_an_answer_that_does_not_fit_its_item_is_refused(desk, show, answer, cause):
+    with pytest.raises(EarmarkError, match=f"verdict 1: .*{cause}"):
+        desk.say(on(desk.ads(show), "edit", answer=answer))
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"verdicts": [', "not JSON"),
+        ('{"items": 1}', "neither"),
+        (json.dumps({"format_version": 99, "verdicts": [], "new": 1}), "Upgrade"),
+        (json.dumps({"verdicts": [{"item": "x"}]}), "verdict 1: content_hash"),
+    ],
+)
+def test_a_file_that_holds_no_verdicts_is_named_with_the_cause(desk, content, cause):
+    (path := desk.fresh(".json")).write_text(content)
+    with pytest.raises(EarmarkError, match=cause):
+        desk.take(path)
+
+
+def test_importers_at_the_same_time_lose_nothing(desk, show):
+    item = desk.ads(show)
+    files = [desk.saved(on(item, "accept", f"reviewer {number}")) for number in range(6)]
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(desk.take, files * 2))
+    assert review_report(desk.context).reviewers == {f"reviewer {n}": 1 for n in range(6)}
