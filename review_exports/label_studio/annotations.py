@@ -13,12 +13,13 @@ def verdict_of(origin: Origin, annotation: Annotation, reviewer: str | None) -> 
     decision = annotation.value("verdict").choices
     if decision not in (["accept"], ["reject"]):
         raise EarmarkError("it says neither accept nor reject. Pick one, and update the annotation")
+    flags = annotation.value("flags").choices
     verdict = Verdict(
         item=origin.item.id,
         content_hash=origin.content_hash,
         reviewer=reviewer,
         decision="reject",
-        sensitive="sensitive" in annotation.value("flags").choices or None,
+        sensitive="sensitive" in flags if flags else None,
         note=_text(annotation, "note"),
         adjudicates=origin.adjudication,
         made_at=annotation.updated_at,

@@ -62,8 +62,9 @@ def labelling_config(form: Form, labels: Sequence[str], has_audio: bool) -> str:
     )
     SubElement(verdict, "Choice", value="accept", hint="The item, with your corrections")
     SubElement(verdict, "Choice", value="reject", hint="The whole item")
-    flags = control("Choices", "flags", choice="multiple")
+    flags = control("Choices", "flags", choice="single", showInline="true")
     SubElement(flags, "Choice", value="sensitive", hint="The recording leaves every task")
+    SubElement(flags, "Choice", value="not sensitive", hint="Lifts a flag that you set before")
     for name, title in (("new_question", "A better question"), ("note", "Note")):
         control("TextArea", name, placeholder=title, editable="true", maxSubmissions="1", rows="1")
     indent(view)

@@ -28,7 +28,7 @@ def task_of(card: Card, origin: Origin, audio_url: str | None) -> Json:
     item = card.item
     about = [f"{card.title} ({clock(item.audio.duration_ms)}). {card.why}"]
     data: Json = {
-        "id": item.id,
+        "item": item.id,
         "question": item.question,
         "about": "\n".join(about + [_told(verdict) for verdict in card.earlier]),
     }

@@ -21,7 +21,7 @@ function spansPanel(parent) {
   return () => {
     const marks = currentMarks(card, session.draft);
     const removed = removedMarks(card, session.draft).map((mark) => ({ ...mark, removed: true }));
-    title.textContent = `${card.form === "spans" ? "Answer" : "Summed from"}: ${marks.length || "none"}`;
+    title.textContent = `${card.form === "spans" ? "Answer" : "Summed from"}: ${counted(marks.length, "span")}`;
     const row = (mark) =>
       spanRow(
         {

@@ -45,10 +45,13 @@ function spanFields(initial, { required = true } = {}) {
       value: ms === undefined ? "" : clock(ms, 3),
       placeholder: "0:00.000",
       required,
-      onkeydown({ key, target }) {
+      onkeydown(event) {
+        const { key, target } = event;
         const by = { ArrowUp: NUDGE_MS, ArrowDown: -NUDGE_MS }[key];
         const now = parseClock(target.value);
-        if (by && now !== null) target.value = clock(Math.max(0, now + by), 3);
+        if (!by || now === null) return;
+        event.preventDefault();
+        target.value = clock(Math.max(0, now + by), 3);
       },
     });
   const [start, end] = [timeInput(initial?.start_ms), timeInput(initial?.end_ms)];

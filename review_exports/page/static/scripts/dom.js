@@ -26,10 +26,12 @@ const keyCap = (key) => element("kbd", {}, key);
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 let toastTimer;
+const hush = () => byId("toast").classList.remove("shown");
+
 function say(message) {
   const toast = byId("toast");
   toast.textContent = message;
   toast.classList.add("shown");
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => toast.classList.remove("shown"), 2000 + 40 * message.length);
+  toastTimer = setTimeout(hush, 2000 + 40 * message.length);
 }

@@ -7,7 +7,13 @@ const ROLE_NAMES = {
   sampled_word: "Random check",
 };
 
+const POINTER_RESTS_AFTER_MS = 2500;
+
 let excerptViews = new Map();
+let pointedAt = -Infinity;
+byId("listening").onpointermove = ({ movementX, movementY }) => {
+  if (movementX || movementY) pointedAt = performance.now();
+};
 
 function showExcerpts() {
   const { excerpts } = session.card;
@@ -75,9 +81,9 @@ function refreshExcerpts() {
   const marks = currentMarks(card, draft);
   for (const [excerpt, view] of excerptViews) {
     const isNearMiss = excerpt.role === "near_miss";
-    const pointedAt = isNearMiss || (excerpt.role === "evidence" && !hasSpans(card)) ? excerpt.marks : [];
+    const shaded = isNearMiss || (excerpt.role === "evidence" && !hasSpans(card)) ? excerpt.marks : [];
     const regions = [
-      ...pointedAt.map(({ span }) => ({ span, kind: isNearMiss ? "doubted" : "evidence" })),
+      ...shaded.map(({ span }) => ({ span, kind: isNearMiss ? "doubted" : "evidence" })),
       ...answer.filter((region) => overlap(region.span, excerpt.span)),
     ];
     view.waveform.showRegions(regions);
@@ -140,8 +146,8 @@ function focusExcerpt(excerpt) {
   session.excerpt = excerpt;
   showCurrentExcerpt();
   // Never scroll words away from under a pointer that is about to click one.
-  if (moved && !byId("excerpts").querySelector(".words:hover, .waveform:hover")) {
-    excerptViews.get(excerpt).node.scrollIntoView({ block: "nearest" });
+  if (moved && performance.now() - pointedAt > POINTER_RESTS_AFTER_MS) {
+    if (!byId("whole").open) excerptViews.get(excerpt).node.scrollIntoView({ block: "nearest" });
   }
 }
 

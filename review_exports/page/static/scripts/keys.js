@@ -36,6 +36,7 @@ function showHelp() {
     ["Enter", "Leave a field"],
     ["Ctrl S", "Save the verdicts"],
   ];
+  const row = ([key, does]) => element("div", {}, element("dt", {}, keyCap(key)), element("dd", {}, does));
   openDialog({
     title: "How to review",
     body: [
@@ -43,7 +44,7 @@ function showHelp() {
         "Listen, correct what is wrong, then accept. Reject only an item that is beyond repair. " +
           "This browser keeps your work; when you are done, save the verdicts and send that file back.",
       ),
-      element("dl.keys", {}, rows.flatMap(([key, does]) => [element("dt", {}, keyCap(key)), element("dd", {}, does)])),
+      element("dl.keys", {}, rows.map(row)),
     ],
     confirm: "Close",
     cancel: null,

@@ -29,6 +29,7 @@ function mayLeave() {
 }
 
 async function goTo(entry, { play = byId("autoplay").checked } = {}) {
+  hush();
   session.player.stop();
   Object.assign(session, { entry, card: null, excerpt: null, anchor: null });
   byId("card").inert = true;
@@ -77,17 +78,17 @@ function change(draft, { message, typedIn } = {}) {
 
 function decide(decision) {
   if (!mayLeave()) return;
-  const dropsCorrections = Object.keys(correctionsOf(session.card, session.draft)).length > 0;
+  const wasCorrected = Object.keys(correctionsOf(session.card, session.draft)).length > 0;
   change({ ...session.draft, decision });
   const [next] = entriesAhead();
-  if (decision === "reject" && dropsCorrections) {
+  if (next) goTo(next);
+  else session.player.stop();
+  if (decision === "reject" && wasCorrected) {
     say("Rejected the whole item, corrections included. Z undoes it.");
   } else if (!next) {
     const scope = session.batch.entries.every(isDecided) ? "" : " shown";
     say(`Every item${scope} is decided. Save the verdicts, and send the file back.`);
   }
-  if (next) goTo(next);
-  else session.player.stop();
 }
 
 function undo() {

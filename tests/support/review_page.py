@@ -1,0 +1,70 @@
+"""A reviewer at the page, who has only keys, a mouse and the saved file."""
+
+from playwright.sync_api import expect
+
+from earmark.verdict import VerdictFile
+
+expect.set_options(timeout=60_000)
+
+
+class Reviewer:
+    def __init__(self, context, folder):
+        self.page = context.new_page()
+        self.page.set_default_timeout(60_000)
+        self.faults = []
+        self.page.on("pageerror", lambda error: self.faults.append(error.stack))
+        self.page.on("console", lambda m: m.type == "error" and self.faults.append(m.text))
+        self.page.on("request", self._note_if_remote)
+        self.page.goto((folder / "index.html").as_uri())
+        self.wait()
+
+    def _note_if_remote(self, request):
+        if not request.url.startswith(("file:", "blob:", "data:")):
+            self.faults.append(request.url)
+
+    def wait(self):
+        """Until the item is on screen, since keys do nothing before."""
+        self.page.locator("#card:not([inert]) #state:not(:empty)").wait_for()
+
+    def go_to(self, task):
+        self.page.locator("#queue button", has_text=task).first.click()
+        self.wait()
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.wait()
+
+    def type(self, text):
+        self.page.keyboard.type(text)
+
+    def click(self, name):
+        self.page.get_by_role("button", name=name).first.click()
+
+    def word(self, text, within="#excerpts"):
+        return self.page.locator(within).get_by_text(text, exact=True).and_(self.words).first
+
+    @property
+    def words(self):
+        return self.page.locator(".word")
+
+    def fill(self, fields):
+        for label, value in fields.items():
+            self.page.locator("dialog").get_by_label(label, exact=True).last.fill(value)
+
+    def drag(self, start, end):
+        """Between two places, each a locator and a share of its width."""
+        for (locator, share), act in ((start, self.page.mouse.down), (end, self.page.mouse.up)):
+            box = locator.bounding_box()
+            self.page.mouse.move(box["x"] + share * box["width"], box["y"] + box["height"] / 2)
+            act()
+
+    def download(self, *buttons):
+        """Presses Save, then `buttons`."""
+        with self.page.expect_download() as started:
+            for name in ("Save verdicts", *buttons):
+                self.click(name)
+        return started.value
+
+    def save(self, *buttons):
+        return VerdictFile.model_validate_json(self.download(*buttons).path().read_bytes())
