@@ -1,0 +1,111 @@
+import json
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from earmark.errors import EarmarkError
+from earmark.flows.curate import TASK_FLOWS
+from earmark.flows.deployments import deployments
+from earmark.flows.rebuild import RebuildIncomplete, rebuild_dataset
+from tests.support import youtube_server
+from tests.support.commands import command, earmark, without_server
+from tests.support.recordings import TALK, add_file, add_scripted, files_of, write_noise
+from tests.support.web_server import item, rss, sound
+from tests.support.youtube_server import KEY, SPENT_QUOTA, held
+
+youtube = youtube_server.youtube
+WALKS = '[crawl.queries]\nentire_duration = ["walk"]\n'
+
+
+def configure(workspace, toml):
+    workspace.files.write("earmark.toml", toml.encode())
+
+
+def changes_in(release):
+    changes = json.loads((release / "changes.json").read_text())["changes"]
+    return {change["title"]: (change["change"], *change["reasons"]) for change in changes}
+
+
+def test_a_second_month_lists_each_change_and_leaves_the_first_release_alone(
+    workspace, youtube, prefect_server
+):
+    configure(workspace, WALKS)
+    gone, closed, cut, _ = (
+        youtube.upload(title=name) for name in ("gone", "closed", "cut", "same")
+    )
+    first = rebuild_dataset(workspace.location).release
+    before = files_of(first)
+    gone.listed, closed.licence, cut.duration = False, "youtube", "PT1S"
+    youtube.upload(title="new")
+    second = rebuild_dataset(workspace.location).release
+
+    assert set(changes_in(first).values()) == {("added", "new recording")}
+    assert changes_in(second) == {
+        "gone": ("removed", "gone"),
+        "closed": ("removed", "licence changed"),
+        "cut": ("removed", "length changed"),
+        "new": ("added", "new recording"),
+    }
+    assert (files_of(first), first.name < second.name) == (before, True)
+    assert "1 unchanged" in (second / "CHANGES.md").read_text()
+    assert "changes.json" in json.loads((second / "manifest.json").read_text())["checksums"]
+
+
+def test_a_spent_quota_stops_neither_feeds_nor_the_release(workspace, youtube, prefect_server):
+    token = "f3a9c1d27b6e"
+    feed = f'{{url = "{youtube.url}/feed?t={token}", license = "CC0"}}'
+    configure(workspace, f"{WALKS}[rebuild]\nfeeds = [{feed}]")
+    youtube.pages |= {"/feed": rss(item("a", f"/a.wav?t={token}")), "/a.wav": sound("a")}
+    youtube.faults["search"] = SPENT_QUOTA
+    done = earmark(workspace, "rebuild")
+    [release] = Path(workspace.location, "releases").iterdir()
+    assert changes_in(release) == {"a": ("added", "new recording")}
+    assert ("quota is spent" in done.stderr, str(release) in done.stdout) == (True, True)
+    shown = f"{done.stdout}{done.stderr}{files_of(release)}"
+    assert (token in shown, KEY in shown) == (False, False)
+
+
+def test_drafts_stay_out_on_request(workspace, tmp_path, prefect_server):
+    configure(workspace, '[rebuild]\ntasks = ["word_localization"]\nunreviewed = false')
+    add_scripted(workspace, tmp_path, "talk", TALK[:3])
+    with pytest.raises(RebuildIncomplete, match=r"No release was written.*reviewed"):
+        rebuild_dataset(workspace.location)
+    assert workspace.files.names("releases") == []
+
+
+def test_the_ad_deployment_crawls_for_paid_placements(workspace, youtube, prefect_server):
+    # Too short for any model to be asked.
+    queries = 'advertisement_localization = ["podcast"]\nword_localization = ["lecture"]'
+    configure(workspace, f"[blab]\nmin_minutes = 1\n[crawl.queries]\n{queries}")
+    youtube.upload()
+    sponsored = youtube.upload(paid=True)
+    [deployed] = (d for d in deployments(workspace) if d.flow_name == "curate-ad-localization")
+    TASK_FLOWS["advertisement_localization"](**deployed.parameters)
+    assert held(workspace) == [sponsored.id]
+    assert {call.query["q"] for call in youtube.calls("search")} == {"podcast"}
+
+
+def test_a_bad_schedule_is_named(workspace):
+    configure(workspace, '[rebuild]\ncron = "monthly"')
+    with pytest.raises(EarmarkError, match=r"rebuild\.cron"):
+        deployments(workspace)
+
+
+def test_the_schedule_fires_a_rebuild(workspace, tmp_path):
+    add_file(workspace, write_noise(tmp_path / "talk.wav", 5))
+    # The sixth field is seconds.
+    configure(workspace, '[rebuild]\ntasks = ["entire_duration"]\ncron = "* * * * * */10"')
+    env = without_server() | {"XDG_STATE_HOME": str(tmp_path / "state")}
+    releases, deadline = Path(workspace.location, "releases"), time.monotonic() + 600
+    with subprocess.Popen(command(workspace, "serve", "--port", 0), env=env) as served:
+        try:
+            while not (written := sorted(releases.glob("2*"))) and time.monotonic() < deadline:
+                assert served.poll() is None
+                time.sleep(0.5)
+        finally:
+            served.send_signal(signal.SIGINT)
+            served.wait(timeout=120)
+    assert changes_in(written[0]) == {"talk": ("added", "new recording")}
