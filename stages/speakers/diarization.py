@@ -12,7 +12,8 @@ from earmark.stages.audio.samples import open_samples
 from earmark.stages.compute import device, model_turn
 from earmark.stages.context import Context
 from earmark.stages.hub import Model, pin
-from earmark.stages.speakers.windows import Windows, joined, nearest_voices
+from earmark.stages.speakers.doubts import resemblances, strangers
+from earmark.stages.speakers.windows import Vectors, Windows, joined, nearest_voices
 from earmark.storage.results import Stored
 
 if TYPE_CHECKING:
@@ -66,9 +67,10 @@ def _compute(context: Context, recording: Recording, model: Model) -> Diarizatio
     if not blocks:
         return Diarization(turns=())
     heard = {block: _hear(context, recording, model, block) for block in blocks}
+    everything = joined(list(heard.values()))
     with model_turn(context):
         diarizer = context.once(_load, model)
-        voices = diarizer.voices(joined(list(heard.values())).thinned(_MOST_CLUSTERED_WINDOWS))
+        voices = diarizer.voices(everything.thinned(_MOST_CLUSTERED_WINDOWS))
         pieces = [
             (span.clamped(block), voice)
             for block, windows in heard.items()
@@ -76,7 +78,8 @@ def _compute(context: Context, recording: Recording, model: Model) -> Diarizatio
                 windows, nearest_voices(windows, voices, exclusive=diarizer.exclusive)
             )
         ]
-    return Diarization(turns=_turns(pieces))
+    unlabelled = tuple(span.clamped(whole) for span in strangers(everything, voices))
+    return _labelled(pieces, voices).replace(strangers=unlabelled)
 
 
 def _hear(context: Context, recording: Recording, model: Model, block: Span) -> Windows:
@@ -89,15 +92,16 @@ def _hear(context: Context, recording: Recording, model: Model, block: Span) -> 
         return context.once(_load, model).hear(samples.read(padded), padded.start_ms, on_share)
 
 
-def _turns(pieces: Iterable[tuple[Span, int]]) -> tuple[Turn, ...]:
-    """Joined across blocks, and labelled in the order in which the voices are first heard."""
-    by_voice: dict[int, list[Span]] = defaultdict(list)
+def _labelled(pieces: Iterable[tuple[Span, int]], voices: Vectors) -> Diarization:
+    """Joined across blocks, and numbered in the order in which the voices are first heard."""
+    spans: dict[int, list[Span]] = defaultdict(list)
     for span, voice in sorted(pieces, key=lambda piece: piece[0].start_ms):
         if span.duration_ms:
-            by_voice[voice].append(span)
-    turns = [
-        Turn(span=span, speaker=f"SPEAKER_{number:02}")
-        for number, spans in enumerate(by_voice.values())
-        for span in merged(spans)
-    ]
-    return tuple(sorted(turns, key=lambda turn: turn.span.start_ms))
+            spans[voice].append(span)
+    labels = {voice: f"SPEAKER_{number:02}" for number, voice in enumerate(spans)}
+    turns = [Turn(span=s, speaker=labels[voice]) for voice in spans for s in merged(spans[voice])]
+    by_talk = sorted(spans, key=lambda voice: -sum(span.duration_ms for span in spans[voice]))
+    return Diarization(
+        turns=tuple(sorted(turns, key=lambda turn: turn.span.start_ms)),
+        resemblances=tuple(resemblances({labels[v]: voices[v] for v in by_talk if len(voices)})),
+    )

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import torch
 import yaml
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail, InvalidProtobuf
 from pyannote.audio import Pipeline
 from pyannote.audio.core.pipeline import expand_subfolders
 from pyannote.audio.utils.signal import binarize
@@ -29,7 +30,7 @@ from earmark.stages.speakers.windows import NOBODY, Labels, Vectors, Windows
 _FILES = ("*.yaml", "*.bin", "*.ckpt", "*.safetensors", "*.npz", "*.onnx")
 _LOADING_FAULTS = (
     *(OSError, ValueError, LookupError, TypeError, AttributeError, RuntimeError, EOFError),
-    *(ImportError, yaml.YAMLError, pickle.UnpicklingError),
+    *(ImportError, yaml.YAMLError, pickle.UnpicklingError, Fail, InvalidProtobuf),
 )
 _SEGMENTATION_SHARE = 0.15
 
