@@ -92,3 +92,20 @@ def test_the_end_of_a_long_utterance_counts(context):
 def test_no_roles_are_guessed(context):
     spoken = stored_utterances(context.workspace, ["I am your host."])
     assert LocalAnnotator(context).name_speakers(spoken).value.by_speaker == {}
+
+
+def test_a_tagger_in_a_folder_decides_what_is_sought_and_told_apart(context, tmp_path):
+    import transformers
+
+    (tmp_path / "vocab.txt").write_text("[PAD]\n[UNK]\n[CLS]\n[SEP]\n[MASK]\n")
+    transformers.BertTokenizerFast(tmp_path / "vocab.txt").save_pretrained(tmp_path)
+    labels = dict(enumerate(["O", "S-EVENT", "B-WORK_OF_ART", "B-DATE"]))
+    shape = transformers.BertConfig(5, 4, 1, 1, 4, id2label=labels)
+    network = transformers.BertForTokenClassification(shape)
+    network.classifier.bias.data[1] = 20
+    network.save_pretrained(tmp_path)
+    settings = context.settings.overridden("entities", local_model=str(tmp_path))
+    found = find(Context(context.workspace, settings), ["last year"])
+    assert [(m.text, m.category) for m in found.mentions] == [("last", "Event"), ("year", "Event")]
+    assert found.sought == ("Event", "NORP", "Temporal", "Work of Art", "TV shows")
+    assert found.told_apart == ("Event", "NORP", "Temporal")
