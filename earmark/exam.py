@@ -1,0 +1,86 @@
+"""An EXAM² question, its translations and the images of its choices."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from earmark.hashing import digest
+from earmark.item import ChoiceAnswer
+from earmark.provenance import Recipe
+from earmark.recording import Audio, Credit
+from earmark.value import Probability, Value
+
+TASK = "exam"
+
+Domain = Literal["speech", "sound", "music", "mix"]
+
+
+class Question(Value):
+    """In English. Translations and images follow the order of its choices."""
+
+    id: str = Field(min_length=1)
+    text: str = Field(min_length=1)
+    answer: ChoiceAnswer
+    audio: Audio | None = None
+    """None only where missing audio was allowed on import."""
+    credit: Credit
+    split: str = Field(pattern=r"^[a-z0-9][a-z0-9_-]*$")
+    """Also the name of its file in a release."""
+    domain: Domain | None = None
+    transcript: str | None = None
+    caption: str | None = None
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return tuple(choice.text for choice in self.answer.choices)
+
+    @property
+    def wording_hash(self) -> str:
+        """Of all that translations and images are made from, which leaves the answer out."""
+        return digest(self.text, self.choices)[:16]
+
+
+class Translation(Value):
+    """Has no answer of its own: the right choice is the one in the same position."""
+
+    language: str
+    """An ISO 639-1 code, such as "de"."""
+    question: str = Field(min_length=1)
+    choices: tuple[str, ...]
+    faults: tuple[str, ...] = ()
+    """What the checks still found after a second try. Only a reviewer can clear these."""
+
+
+class Picture(Value):
+    """The image of one choice."""
+
+    digest: str = Field(pattern=r"^[0-9a-f]{16}$")
+    """The start of the SHA-256 of its PNG file."""
+    kind: Literal["generated", "card", "supplied"]
+    prompt: str | None = None
+    match: Probability | None = None
+    """How well a CLIP model finds that it shows its choice."""
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.digest}.png"
+
+
+class ExamItem(Value):
+    """A question with all that was made of it."""
+
+    question: Question
+    translations: tuple[Translation, ...] = ()
+    pictures: tuple[Picture, ...] = ()
+    """One for each choice, or none."""
+    provenance: tuple[Recipe, ...] = ()
+
+    @model_validator(mode="after")
+    def _follows_the_choices(self) -> Self:
+        count = len(self.question.choices)
+        for translation in self.translations:
+            if len(translation.choices) != count:
+                raise ValueError(f"the {translation.language} translation needs {count} choices")
+        if len(self.pictures) not in (0, count):
+            raise ValueError(f"{count} choices need {count} images, not {len(self.pictures)}")
+        return self
