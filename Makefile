@@ -22,7 +22,7 @@ demo/synthetic-podcast.flac: examples/podcast.txt examples/make_podcast.py | set
 demo: setup demo/synthetic-podcast.flac
 	$(EARMARK) add demo/synthetic-podcast.flac --license CC0-1.0 --title "Small Hours (synthetic)" \
 		--credit "Synthetic: a model-written script, spoken by Piper voices"
-	$(EARMARK) curate advertisement_localization word_localization
+	$(EARMARK) curate all || echo "The demo goes on without the tasks that stopped."
 	$(EARMARK) package --out demo/release --unreviewed --replace
 	@$(BIN)/python -m examples.show_ads demo/release
 

@@ -19,8 +19,9 @@ _ENGLISH_ONLY = "audeering's model was trained on English only"
 
 
 def ready(context: Context) -> None:
-    check_emotion_model(context)
+    # The gated model first, so that the large download is not made for nothing.
     check_diarizer(context)
+    check_emotion_model(context)
 
 
 def find_segments(context: Context, recording: Recording) -> Stored[Utterances]:
