@@ -62,7 +62,8 @@ def _submit(
         # Prefect turns these futures into outcomes, and into the edges of its graph.
         earlier = cast(list[Outcome], [submitted[step] for step in node.after])
         tried = [submitted[step] for step in node.after_trying]
-        return named.submit(context, name, recording.id, work, earlier, wait_for=tried)
+        arguments = (context, name, recording.id, work, earlier)
+        return named.submit(*arguments, wait_for=tried, return_state=False)
 
     return {t.name: submit(t, partial(run_draft, context, t, recording)) for t in tasks}
 
