@@ -76,6 +76,8 @@ def print_summary(summary: "RunSummary") -> None:
             err.print(f"{task.task} stopped: {task.stopped}", style="red")
     if summary.usage.requests:
         out.print(f"LLM use: {summary.usage}.")
+    if summary.review:
+        out.print(summary.review)
 
 
 @app.command()

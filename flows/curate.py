@@ -11,6 +11,7 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from earmark.errors import EarmarkError
 from earmark.flows.graph import draft_all
+from earmark.flows.review import export_for_review
 from earmark.flows.summary import summary_markdown
 from earmark.settings.annotator import Provider
 from earmark.stages.annotators.providers import annotator_for
@@ -57,7 +58,10 @@ def curate(
 ) -> RunSummary:
     """The body of every curation flow."""
     summaries = draft_all(context, tasks, chosen_recordings(context, recording_ids))
-    summary = RunSummary(tasks=tuple(summaries), usage=annotator_for(context).usage())
+    review = export_for_review(context, [task.name for task in tasks])
+    summary = RunSummary(
+        tasks=tuple(summaries), usage=annotator_for(context).usage(), review=review
+    )
     create_markdown_artifact(summary_markdown(summary), key=f"{flow_run.flow_name}-summary")
     if any(task.stopped for task in summary.tasks):
         raise TasksStopped(summary)

@@ -19,6 +19,8 @@ def summary_markdown(summary: RunSummary) -> str:
     parts += [text(f"{task.task}: {task.report}") for task in summary.tasks if task.report]
     if summary.usage.requests:
         parts.append(f"LLM use: {summary.usage}.")
+    if summary.review:
+        parts.append(text(summary.review))
     reasons = [
         (task.task, refusal.source, refusal.reason)
         for task in summary.tasks

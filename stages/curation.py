@@ -42,6 +42,8 @@ class TaskSummary(Value):
 class RunSummary(Value):
     tasks: tuple[TaskSummary, ...]
     usage: Usage
+    review: str | None = None
+    """Where the new items were exported for review, or why that failed."""
 
 
 def chosen_recordings(context: Context, ids: Sequence[str] | None) -> list[Recording]:

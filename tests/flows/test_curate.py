@@ -31,6 +31,7 @@ def test_a_second_run_asks_nothing_and_an_edited_prompt_reruns_only_its_task(wor
     before = stored(workspace)
     second = curate_blab(workspace.location, [ADS, WORDS])
     assert (first.usage.requests, second.usage.requests) == (3, 0)
+    assert ("index.html (items: 4;" in first.review, second.review) == (True, None)
     assert (second.tasks, stored(workspace)) == (first.tasks, before)
 
     prompt = files("earmark.annotator_prompts").joinpath("ads.j2").read_bytes()

@@ -56,7 +56,7 @@ def test_a_deployment_takes_parameters_and_shows_its_graph_and_summary(workspace
 
             def whole_graph():
                 nodes = dict(api.get(f"/flow_runs/{flow_run['id']}/graph-v2").json()["nodes"])
-                return nodes if len(nodes) == 3 else None
+                return nodes if len(nodes) == 4 else None
 
             nodes = eventually(whole_graph)
             page = api.get(url.removesuffix("api"), follow_redirects=True)
@@ -69,6 +69,8 @@ def test_a_deployment_takes_parameters_and_shows_its_graph_and_summary(workspace
         f"{name}-{show.id}" for name in ("transcribe", "find-ads", "advertisement_localization")
     ]
     assert edges == {(steps[0], steps[1]), (steps[1], steps[2])}
+    assert "export-for-review" in str([node["label"] for node in nodes.values()])
+    assert "For review" in artifact["data"]
     assert r"| advertisement\_localization | 1 | 1 | 0 | 0 |" in artifact["data"]
     assert {request.body["model"] for request in llm.requests} == {"gpt-5.5"}
     assert "<html" in page.text
