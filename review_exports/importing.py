@@ -1,6 +1,7 @@
 """Takes a returned file's verdicts into the workspace: all of them, or none."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from earmark.review_exports.returned import Line, Returned
 from earmark.review_exports.spreadsheets.results import read_verdict_table
 from earmark.review_exports.verdict_files import read_verdict_file
 from earmark.stages.context import Context
+from earmark.stages.review.categories import categories_of
 from earmark.stages.review.docket import Docket
 from earmark.stages.review.history import History
 from earmark.stages.review.ledger import person
@@ -20,6 +22,7 @@ from earmark.value import Value
 from earmark.verdict import Verdict
 
 _MOST_PROBLEMS_SHOWN = 100
+_MOST_NAMES_SHOWN = 10
 
 
 class Imported(Value):
@@ -31,6 +34,8 @@ class Imported(Value):
     """New decisions of a reviewer who had decided otherwise."""
     stale: tuple[str, ...] = ()
     """The ids of the items that have changed since. Those verdicts are kept, and not applied."""
+    removed: tuple[str, ...] = ()
+    """The places of the verdicts on removed recordings, which are not stored."""
     sensitive: int = 0
     """Recordings that it flags."""
     unnamed: int = 0
@@ -39,7 +44,7 @@ class Imported(Value):
     def __str__(self) -> str:
         if self.repeated:
             return "imported before, so nothing changes. --again makes it the last word once more."
-        if not self.new and not self.unchanged:
+        if not (self.new or self.unchanged or self.removed):
             return "it holds no verdicts."
         counts = {
             "already known": self.unchanged,
@@ -49,7 +54,24 @@ class Imported(Value):
         }
         listed = "".join(f", {number:,} {what}" for what, number in counts.items() if number)
         flags = f" Recordings flagged as sensitive: {self.sensitive}." if self.sensitive else ""
-        return f"{self.new:,} new{listed}.{flags}"
+        lines = [f"{self.new:,} new{listed}.{flags}"]
+        if self.stale:
+            lines.append(f"  Stale: {_some(self.stale)}")
+        if self.removed:
+            lines.append(f"  Skipped, since the recording was removed: {_some(self.removed)}")
+        return "\n".join(lines)
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - _MOST_NAMES_SHOWN
+    return ", ".join(names[:_MOST_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+
+
+@dataclass
+class _Sorted:
+    entries: list[Entry] = field(default_factory=list)
+    stale: list[str] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
 
 
 def import_files(
@@ -82,11 +104,12 @@ def import_file(
     returned = _read(path, history, reviewer, export)
     if not again and ledger.fingerprints.intersection(returned.fingerprints):
         return Imported(repeated=True)
-    entries, stale = _entries(path, returned, history, reviewer)
+    found = _sort_out(context, path, returned, history, reviewer)
+    entries = found.entries
     said = sorted(
         digest(e.verdict.replace(reviewer=person(e.verdict.reviewer)), e.export) for e in entries
     )
-    if not again and digest(said) in ledger.fingerprints:
+    if entries and not again and digest(said) in ledger.fingerprints:
         return Imported(repeated=True)
     new = [entry for entry in entries if again or not ledger.holds(entry)]
     if entries:
@@ -103,7 +126,8 @@ def import_file(
         new=len(new),
         unchanged=len(entries) - len(new),
         replaced=sum(_changes_mind(docket, entry.verdict) for entry in new),
-        stale=tuple(stale),
+        stale=tuple(found.stale),
+        removed=tuple(sorted(found.removed, key=_in_file_order)),
         sensitive=len({entry.recording for entry in new if entry.verdict.sensitive}),
         unnamed=sum(not e.verdict.reviewer and policy_of(e.task).verdicts > 1 for e in new),
     )
@@ -119,30 +143,43 @@ def _read(path: Path, history: History, reviewer: str | None, export: str | None
     raise EarmarkError(f"{path}: verdicts come back as .json, .xlsx, .csv or .tsv.")
 
 
-def _entries(
-    path: Path, returned: Returned, history: History, reviewer: str | None
-) -> tuple[list[Entry], list[str]]:
-    problems, stale = list(returned.problems), []
+def _sort_out(
+    context: Context, path: Path, returned: Returned, history: History, reviewer: str | None
+) -> _Sorted:
+    problems, found = list(returned.problems), _Sorted()
     entries: dict[tuple[str, str, str], tuple[Line, Entry]] = {}
     # By id, so that each draft is read once.
     for line in sorted(returned.lines, key=lambda line: line.verdict.item):
         try:
             verdict = line.verdict.replace(reviewer=_name(line.verdict.reviewer, reviewer))
             seen = history.seen(verdict.item, verdict.content_hash)
-            verdict = vetted(verdict, seen.item) if seen.item else verdict
+            if seen.item:
+                verdict = vetted(verdict, seen.item, categories_of(context, seen.item))
         except Unfit as fault:
             problems.append((line.place, str(fault)))
             continue
+        if seen.removed:
+            found.removed.append(line.place)
+            if not verdict.sensitive:
+                continue
+            # The rest may quote what was deleted. The flag matters if the removal is undone.
+            verdict = Verdict(
+                item=verdict.item,
+                content_hash=verdict.content_hash,
+                reviewer=verdict.reviewer,
+                sensitive=True,
+            )
         entry = Entry(verdict=verdict, task=seen.task, recording=seen.recording, export=line.export)
         key = (verdict.item, verdict.content_hash, person(verdict.reviewer))
         first, held = entries.setdefault(key, (line, entry))
         if held.verdict != verdict:
             problems.append((line.place, f"{first.place} says otherwise of the same item"))
-        elif seen.stale and first is line:
-            stale.append(verdict.item)
+        elif seen.stale and not seen.removed and first is line:
+            found.stale.append(verdict.item)
     if problems:
         raise EarmarkError(_listed(path, problems))
-    return [entry for _, entry in entries.values()], stale
+    found.entries = [entry for _, entry in entries.values()]
+    return found
 
 
 def _name(in_file: str | None, given: str | None) -> str | None:
@@ -160,8 +197,13 @@ def _changes_mind(docket: Docket, verdict: Verdict) -> bool:
     )
 
 
+def _in_file_order(place: str) -> tuple[int, str]:
+    """Row 9 comes before row 10."""
+    return len(place), place
+
+
 def _listed(path: Path, problems: Sequence[tuple[str, str]]) -> str:
-    in_order = sorted(problems, key=lambda problem: (len(problem[0]), problem[0]))
+    in_order = sorted(problems, key=lambda problem: _in_file_order(problem[0]))
     lines = [f"  {place}: {cause}" for place, cause in in_order[:_MOST_PROBLEMS_SHOWN]]
     if len(problems) > len(lines):
         lines.append(f"  and {len(problems) - len(lines):,} more")

@@ -1,7 +1,7 @@
 """Answers as people read and type them in a cell."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from string import ascii_uppercase
 
 from earmark.item import Answer, ChoiceAnswer, Item, Mark, NumberAnswer, RangeAnswer, SpansAnswer
@@ -15,9 +15,12 @@ NOTHING = "none"
 _TIME = r"(?:\d{1,5}:){0,2}\d{1,6}(?:[.,]\d{1,6})?"
 _TO = r"\s*(?:[-–—]|to|\.\.)\s*"
 _SPAN = re.compile(rf"({_TIME}){_TO}({_TIME})(?![\d:])\s*(?:\[([^\]]*)\])?\s*(.*)", re.IGNORECASE)
-_NEXT_SPAN = re.compile(rf"[\r\n]+|;[ \t]*(?=(?:#\d+\s+)?{_TIME}{_TO}{_TIME}|#\d+\s)", re.IGNORECASE)
+_NEXT_SPAN = re.compile(
+    rf"[\r\n]+|;[ \t]*(?=(?:#\d+\s+)?{_TIME}{_TO}{_TIME}|#\d+\s)", re.IGNORECASE
+)
 _ANOTHER_SPAN = re.compile(
-    rf"(?:s|and|[\s,&+/|])*{_TIME}{_TO}{_TIME}|.*\d:\d\d[.,]\d+{_TO}\d+:\d\d|[,.]\d", re.IGNORECASE
+    rf"(?:s|and|[\s,&+/|])*{_TIME}{_TO}{_TIME}|.*\d:\d\d[.,]\d+{_TO}\d+:\d\d|[-–—,.]\d",
+    re.IGNORECASE,
 )
 _NUMBERED = re.compile(r"#(\d{1,6})\s+(.+)")
 _RANGE = re.compile(rf"(\d{{1,6}})(?:{_TO}|\s*or\s*)(\d{{1,6}})", re.IGNORECASE)
@@ -36,11 +39,16 @@ def span_text(span: Span) -> str:
     return f"{time_text(span.start_ms)} - {time_text(span.end_ms)}"
 
 
-def mark_text(mark: Mark) -> str:
+def _cell_text(said: str) -> str:
     # A semicolon may part two spans.
-    text = " ".join(mark.text.replace(";", ",").split())
+    text = " ".join(said.replace(";", ",").split())
     if len(text) > _LONGEST_TEXT:
-        text = f"{text[: _LONGEST_TEXT // 2]} … {text[-_LONGEST_TEXT // 2 :]}"
+        return f"{text[: _LONGEST_TEXT // 2]} … {text[-_LONGEST_TEXT // 2 :]}"
+    return text
+
+
+def mark_text(mark: Mark) -> str:
+    text = _cell_text(mark.text)
     # Brackets straight after the times hold the category.
     label = f"[{mark.label or ''}]" if mark.label or text.startswith("[") else ""
     return " ".join(filter(None, [span_text(mark.span), label, text]))
@@ -69,7 +77,8 @@ def parse_answer(text: str, item: Item) -> Answer:
         return _choice(text, item.answer)
     if isinstance(item.answer, SpansAnswer):
         lines = [] if text.casefold() == NOTHING else _lines(text)
-        return SpansAnswer(marks=tuple(_mark(line)[0] for line in lines))
+        said = {_cell_text(mark.text).casefold() for mark in item.marks}
+        return SpansAnswer(marks=tuple(_mark(line, said)[0] for line in lines))
     return _count(text) if form_of(item) == "count" else NumberAnswer(value=_seconds(text))
 
 
@@ -93,7 +102,7 @@ def _word(line: str, before: TimedWord | None) -> TimedWord:
         if re.match(r"\d+:\d", line):
             raise Unfit(f"{line!r} needs a start and an end, as in #3 1:02.35 - 1:02.70")
         return before.replace(text=line)
-    mark, text = _mark(line)
+    mark, text = _mark(line, {before.text.casefold()} if before else ())
     if not (text := text or (before.text if before else "")):
         raise Unfit(f"{line!r} names no word. Put its number first, as in #3 1:02.35 - 1:02.70")
     return TimedWord(text=text, span=mark.span)
@@ -103,15 +112,15 @@ def _lines(text: str) -> list[str]:
     return [line.strip() for line in _NEXT_SPAN.split(text) if line.strip()]
 
 
-def _mark(line: str) -> tuple[Mark, str]:
-    """And all that follows the times."""
+def _mark(line: str, said: Collection[str]) -> tuple[Mark, str]:
+    """And all that follows the times. What was `said`, such as "1990 to 1995", is no span."""
     found = _SPAN.fullmatch(line)
     if not found:
         raise Unfit(f"{line[:60]!r} is not a span. Write one a line, as in 1:02.5 - 1:30")
     start, end = _time_ms(found[1]), _time_ms(found[2])
     if end < start:
         raise Unfit(f"{found[1]} - {found[2]} ends before it starts")
-    if _ANOTHER_SPAN.match(found[4]):
+    if found[4].casefold() not in said and _ANOTHER_SPAN.match(found[4]):
         raise Unfit(f"{line[:60]!r} holds more than one span. Put each on a line of its own")
     label = (found[3] or "").strip() or None
     mark = Mark(span=Span(start_ms=start, end_ms=end), text="", label=label)

@@ -19,6 +19,8 @@ class Seen:
     item: Item | None
     """None if the workspace no longer has that content."""
     stale: bool
+    removed: bool = False
+    """Its recording was taken out for good."""
 
 
 class History:
@@ -59,6 +61,8 @@ class History:
         recording = rest.partition("-")[0]
         if exported:
             task, recording = exported[0].task, exported[0].recording
+        if (known := self._docket.known.get(recording)) and known.is_removed:
+            return Seen(task, recording, None, stale=True, removed=True)
         current_hash, item = self._current(task, recording).get(item_id, (None, None))
         if current_hash == content_hash:
             return Seen(task, recording, item, stale=False)

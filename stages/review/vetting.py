@@ -1,6 +1,6 @@
 """Refuses a verdict that does not fit its item, before it is stored for good."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from earmark.errors import EarmarkError
 from earmark.item import Answer, ChoiceAnswer, Item, Mark, SpansAnswer
@@ -24,8 +24,8 @@ class Unfit(EarmarkError):
     """One row's fault. The importer adds the file and the place."""
 
 
-def vetted(verdict: Verdict, item: Item) -> Verdict:
-    """`item` is the content that the reviewer saw."""
+def vetted(verdict: Verdict, item: Item, categories: Sequence[str]) -> Verdict:
+    """`item` is the content that the reviewer saw, and `categories` are those of its spans."""
     _check_inside((mark.span for mark in verdict.basis or ()), item.audio)
     for addition in verdict.added:
         _check_addition(addition, item.audio)
@@ -38,7 +38,7 @@ def vetted(verdict: Verdict, item: Item) -> Verdict:
     if isinstance(answer, SpansAnswer):
         left_alone = {mark.span for mark in item.marks}
         _check_inside((m.span for m in answer.marks if m.span not in left_alone), item.audio)
-        marks = tuple(_labelled(mark, item) for mark in answer.marks)
+        marks = tuple(_labelled(mark, item, categories) for mark in answer.marks)
         return verdict.replace(answer=SpansAnswer(marks=marks))
     if item.task == LEVELS_TASK and _choice_ids(answer) != _choice_ids(item.answer):
         raise Unfit("the five levels of an emotion cannot be changed, only which one is right")
@@ -46,8 +46,22 @@ def vetted(verdict: Verdict, item: Item) -> Verdict:
     return verdict
 
 
-def _labelled(mark: Mark, item: Item) -> Mark:
-    return mark
+def _labelled(mark: Mark, item: Item, categories: Sequence[str]) -> Mark:
+    """A span typed without a category keeps that of the one that it replaces."""
+    if not categories:
+        return mark.replace(label=None)
+    known = list(dict.fromkeys([*categories, *(old.label for old in item.marks if old.label)]))
+    if mark.label:
+        fitting = {name for name in known if name.casefold() == mark.label.casefold()}
+    else:
+        replaced = [old for old in item.marks if old.span == mark.span] or [
+            old for old in item.marks if old.span.overlap_ms(mark.span)
+        ]
+        fitting = {old.label for old in replaced if old.label} or set(known)
+    if len(fitting) != 1:
+        has = f"the category {mark.label[:40]!r}" if mark.label else "no category"
+        raise Unfit(f"{mark.span} has {has}. Give one in brackets, from: {', '.join(known)}")
+    return mark.replace(label=fitting.pop())
 
 
 def _choice_ids(answer: Answer) -> list[str]:

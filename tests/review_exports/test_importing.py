@@ -1,5 +1,4 @@
 import json
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -7,8 +6,8 @@ import pytest
 
 from earmark.errors import EarmarkError
 from earmark.item import NumberAnswer
-from earmark.recording import Withdrawal
 from earmark.stages.review.report import review_report
+from earmark.stages.sources.removal import remove
 from tests.support.recordings import files_of
 from tests.support.reviewing import Desk, mark, on, spans
 
@@ -36,7 +35,9 @@ def test_a_file_with_a_fault_imports_nothing_and_names_each_row(desk):
         desk.ads(desk.add(name))
     rows = [row | {"verdict": "accept"} for row in desk.rows()]
     rows[1]["verdict"], rows[2]["id"], rows[3]["verdict"] = "maybe", "#NAME?", "edit"
-    with pytest.raises(EarmarkError, match=r"(?s)row 3: .*maybe.*row 4: .*row 5: .*nothing differs"):
+    with pytest.raises(
+        EarmarkError, match=r"(?s)row 3: .*maybe.*row 4: .*row 5: .*nothing differs"
+    ):
         desk.take(desk.table(rows))
     assert stored(desk) == {}
 
@@ -120,11 +121,13 @@ def test_an_id_that_was_never_exported_is_refused(desk, show):
 def test_rows_of_a_removed_recording_do_not_stop_the_others(desk, show):
     desk.ads(show)
     rows = desk.rows()
-    desk.workspace.catalogue.put(show.replace(withdrawn=Withdrawal(cause="removed", reason="x")))
-    shutil.rmtree(Path(desk.workspace.location, "results"))
+    remove(desk.workspace, [show.id])
     desk.ads(desk.add("other"))
     imported = desk.fill(rows + desk.rows(), verdict="edit", new_answer="10 - 20")
-    assert (imported.new, len(imported.stale), desk.states()) == (2, 1, ["edit"])
+    assert (imported.new, imported.stale, desk.states()) == (1, (), ["edit"])
+    assert "the recording was removed: row 2" in str(imported)
+    assert desk.fill(rows, verdict="edit", sensitive="yes", note="Swordfish").sensitive == 1
+    assert not any(b"Swordfish" in kept or b"The ad" in kept for kept in stored(desk).values())
 
 
 def test_one_persons_file_cannot_count_as_anothers(desk, show):

@@ -105,7 +105,9 @@ class Desk:
         return [case.item for case in Docket(self.context).all_cases(WORDS)]
 
     def cards(self, **options):
-        return [c for batch in plan_export(Docket(self.context), **options).batches for c in batch.cards]
+        return [
+            c for batch in plan_export(Docket(self.context), **options).batches for c in batch.cards
+        ]
 
     def export(self, form="csv", out=None, **options):
         docket = Docket(self.context)

@@ -7,7 +7,7 @@ from earmark.recording import Audio
 from earmark.review_exports.spreadsheets.notation import answer_text, parse_answer
 from earmark.span import Span
 from earmark.stages.review.vetting import Unfit
-from tests.support.reviewing import ADS, EVENTS, LEVELS, count_item, item_of, levels, spans
+from tests.support.reviewing import ADS, EVENTS, LEVELS, count_item, item_of, levels, mark, spans
 
 AUDIO = Audio(id="0" * 16, samples=16_000 * 3600 * 12)
 COUNT, LEVEL = count_item(AUDIO), item_of(LEVELS, AUDIO, levels(1))
@@ -55,3 +55,9 @@ def test_what_may_mean_something_else_is_refused(item, text):
 def test_a_span_is_read_as_it_was_written(start, length, text, label):
     mark = Mark(span=Span(start_ms=start, end_ms=start + length), text=text, label=label)
     assert parse_answer(answer_text(spans(mark, mark)), SPANS).marks == (mark.replace(text=""),) * 2
+
+
+@pytest.mark.parametrize("said", ["1990 to 1995", "9-11", "-5 degrees"])
+def test_words_that_look_like_times_are_no_second_span(said):
+    item = item_of(ADS, AUDIO, spans(mark(1, 2, said, label="Temporal")))
+    assert parse_answer(answer_text(item.answer).upper(), item).marks[0].span == item.marks[0].span
