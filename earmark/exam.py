@@ -8,11 +8,34 @@ from earmark.hashing import digest
 from earmark.item import ChoiceAnswer
 from earmark.provenance import Recipe
 from earmark.recording import Audio, Credit
+from earmark.span import Span
 from earmark.value import Probability, Value
 
 TASK = "exam"
 
+# The parts of an item, beside one for each translation, which goes by its language's code.
+QUESTION, IMAGES, TRANSCRIPT, CAPTION = "question", "images", "transcript", "caption"
+
+NO_LICENCE = "NOASSERTION"
+"""SPDX's word for a licence that nobody has stated."""
+
 Domain = Literal["speech", "sound", "music", "mix"]
+
+
+class AudioReference(Value):
+    """Where a question file says that a question's audio is."""
+
+    path: str | None = None
+    url: str | None = None
+    spans: tuple[Span, ...] = ()
+    """The stretches to join, of the URL's audio if there is a URL, and else of the file's."""
+
+
+class Rejection(Value):
+    """A question that quality control took out."""
+
+    id: str
+    reason: str
 
 
 class Question(Value):

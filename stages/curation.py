@@ -77,7 +77,7 @@ def unready(context: Context, task: BlabTask) -> Outcome | None:
         context.once(task.ready)
         return Outcome()
 
-    outcome = _isolated(context, work)
+    outcome = isolated(context, work)
     return None if outcome.state == "done" else outcome.replace(state="stopped")
 
 
@@ -86,7 +86,7 @@ def run_step(context: Context, step: Step, recording: Recording) -> Outcome:
         step.run(context, recording)
         return Outcome()
 
-    return _isolated(context, work)
+    return isolated(context, work)
 
 
 def run_draft(context: Context, task: BlabTask, recording: Recording) -> Outcome:
@@ -94,10 +94,10 @@ def run_draft(context: Context, task: BlabTask, recording: Recording) -> Outcome
         draft = task.draft(context, recording)
         return Outcome(key=draft.key, items=len(draft.value.items), reason=draft.value.reason)
 
-    return _isolated(context, work)
+    return isolated(context, work)
 
 
-def _isolated(context: Context, work: Callable[[], Outcome]) -> Outcome:
+def isolated(context: Context, work: Callable[[], Outcome]) -> Outcome:
     try:
         context.check_cancelled()
         return work()

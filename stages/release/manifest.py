@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from earmark.errors import EarmarkError, explain
+from earmark.exam import ExamItem
 from earmark.item import Item
 from earmark.provenance import Recipe
 from earmark.recording import Audio, Credit, WithdrawalCause
@@ -14,6 +15,7 @@ from earmark.value import Value
 FORMAT_VERSION = 1
 MANIFEST_FILE = "manifest.json"
 
+Status = Literal["draft", "final"]
 Labels = Literal["model-labelled", "partly-reviewed", "reviewed"]
 
 
@@ -21,7 +23,7 @@ class ReleasedItem(Value):
     """A line of items/<task>.jsonl: the typed form of a row of blab/<task>.json."""
 
     item: Item
-    status: Literal["draft", "final"]
+    status: Status
     """Final once it has had the review that its task asks for, which may be none."""
     labels: Labels = "model-labelled"
     """Partly reviewed: only some of its words were checked, or it awaits another verdict."""
@@ -29,6 +31,43 @@ class ReleasedItem(Value):
     """A reviewer changed or wrote it."""
     transcript: str | None = None
     """The path, inside the release, of the transcript that it was made from."""
+
+
+class ReleasedExamItem(Value):
+    """A line of items/exam.jsonl: the typed form of a row of exam/<split>.json."""
+
+    item: ExamItem
+    parts: dict[str, Status]
+    """Of "question", and of "images" and each language's code if the item has them."""
+    left_out: dict[str, str] = {}
+    """Why it lacks a part that was asked for, such as a translation that failed its checks."""
+
+    @property
+    def status(self) -> Status:
+        return "draft" if "draft" in self.parts.values() else "final"
+
+
+class ExamStatistics(Value):
+    """Table 2 of the EXAM² paper, for one split or for all."""
+
+    questions: int
+    domains: dict[str, int]
+    visual_choices: int
+    languages: tuple[str, ...]
+    multilingual_instances: int
+    """Choices, counted once in each language that they are in, English included."""
+    words_per_question: float
+    words_per_choice: float
+    audio_seconds: float | None = None
+    """The mean over the questions that have audio."""
+
+
+class ExamContents(Value):
+    splits: dict[str, ExamStatistics]
+    total: ExamStatistics
+    without_audio: int
+    """How many questions have none."""
+    without_licence: int
 
 
 class Clip(Value):
@@ -62,6 +101,7 @@ class Manifest(Value):
     format_version: int = FORMAT_VERSION
     earmark_version: str
     tasks: dict[str, ReleasedTask]
+    exam: ExamContents | None = None
     recordings: tuple[ReleasedRecording, ...]
     withdrawn: dict[str, WithdrawalCause]
     """Recordings that have left the workspace's tasks, by id."""

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from earmark.errors import EarmarkError
+from earmark.exam import TASK as EXAM
+from earmark.exam import Picture
 from earmark.hashing import digest_file
 from earmark.recording import Audio
-from earmark.stages.release.manifest import ReleasedItem, read_manifest
+from earmark.stages.release.manifest import ReleasedExamItem, ReleasedItem, read_manifest
 from earmark.transcript import Transcript
 
 
@@ -17,10 +19,19 @@ class Release:
         self.recordings = {recording.audio.id: recording for recording in self.manifest.recordings}
 
     def items(self, task: str) -> Iterator[ReleasedItem]:
-        """One at a time, a recording's together; none if the release lacks the task."""
-        if task in self.manifest.tasks:
+        """One at a time, a recording's together; none if the release lacks that BLAB task."""
+        if task in self.manifest.tasks and task != EXAM:
             with self._checked(f"items/{task}.jsonl").open("rb") as lines:
                 yield from map(ReleasedItem.model_validate_json, lines)
+
+    def exam_items(self) -> Iterator[ReleasedExamItem]:
+        """One at a time, split by split; none if the release has no exam."""
+        if EXAM in self.manifest.tasks:
+            with self._checked(f"items/{EXAM}.jsonl").open("rb") as lines:
+                yield from map(ReleasedExamItem.model_validate_json, lines)
+
+    def image_path(self, picture: Picture) -> Path:
+        return self.folder / "images" / picture.file_name
 
     def transcript(self, released: ReleasedItem) -> Transcript | None:
         if released.transcript is None:

@@ -1,0 +1,1 @@
+"""EXAM²: multiple-choice questions, their translations and their images."""

@@ -1,0 +1,175 @@
+"""From a file of questions to checked questions. It touches no workspace and no audio."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import get_args
+
+from earmark.errors import EarmarkError, SetAside, UsageError
+from earmark.exam import NO_LICENCE, AudioReference, Domain, Question, Rejection
+from earmark.hashing import digest
+from earmark.item import ChoiceAnswer
+from earmark.licence import parse_licence
+from earmark.plain_text import plain_line
+from earmark.recording import Credit
+from earmark.stages.exam.choices import answers_by_letter, checked_answer
+from earmark.stages.exam.question_rows import QuestionRow, read_rows
+from earmark.stages.exam.time_ranges import parse_ranges
+from earmark.stages.release.manifest import MANIFEST_FILE
+from earmark.stages.release.reader import Release
+from earmark.stages.sources.addresses import is_web_url, public
+from earmark.stages.sources.source_key import is_url, with_scheme, youtube_id
+from earmark.stages.sources.youtube.links import watch_page
+
+UNNAMED = "q-"
+"""Starts the id of a question whose file gave it none."""
+_DOMAINS: tuple[Domain, ...] = get_args(Domain)
+# AudioMCQ's fourth kind asks about the order of sounds.
+_OTHER_NAMES = {"temporal": "sound", "sounds": "sound", "mixed": "mix"}
+
+
+@dataclass(frozen=True)
+class ReadQuestion:
+    question: Question
+    """Without audio."""
+    reference: AudioReference
+    repeats_removed: int = 0
+
+
+@dataclass(frozen=True)
+class QuestionFile:
+    questions: tuple[ReadQuestion, ...]
+    rejected: tuple[Rejection, ...]
+    folder: Path
+    """What its audio paths are relative to."""
+
+
+def read_questions(path: Path) -> QuestionFile:
+    """MMAU, MMAR, AudioMCQ, a table, or the multiple-choice items of a release."""
+    if path.is_dir() or path.name == MANIFEST_FILE:
+        folder = path if path.is_dir() else path.parent
+        return _some(path, QuestionFile(tuple(_released(Release(folder))), (), folder))
+    if (path.parent.parent / MANIFEST_FILE).is_file() and path.parent.name in ("blab", "exam"):
+        read = tuple(_released(Release(path.parent.parent), only=path.stem))
+        return _some(path, QuestionFile(read, (), path.parent.parent))
+    rows = read_rows(path)
+    if rows and not any(row["question"] for row in rows):
+        raise EarmarkError(f"{path} is no list of questions: no row has a field named question.")
+    letters_in_use = any(map(answers_by_letter, rows))
+    questions: dict[str, ReadQuestion] = {}
+    rejected = []
+    for row in rows:
+        name = _id(row)
+        try:
+            if name in questions:
+                raise SetAside(f"An earlier row has the same id as {row.place}, and is kept.")
+            questions[name] = _question(name, row, path, letters_in_use)
+        except SetAside as reason:
+            place = "" if row["id"] else f" It is {row.place}."
+            rejected.append(Rejection(id=name, reason=f"{reason}{place}"))
+    return _some(path, QuestionFile(tuple(questions.values()), tuple(rejected), path.parent))
+
+
+def split_named(text: str) -> str:
+    """It becomes a file's name. Raises `SetAside`."""
+    name = "-".join(text.lower().split())
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", name):
+        raise SetAside(f"The split {text[:80]!r} is not a name of letters, digits, - and _.")
+    return name
+
+
+def _some(path: Path, file: QuestionFile) -> QuestionFile:
+    if not file.questions and not file.rejected:
+        raise EarmarkError(f"{path} holds no multiple-choice questions.")
+    return file
+
+
+def _id(row: QuestionRow) -> str:
+    content = [row[name] for name in ("audio_path", "url", "timestamp", "start", "question")]
+    return plain_line(row["id"]) or UNNAMED + digest(content, row.choices)[:12]
+
+
+def _question(name: str, row: QuestionRow, file: Path, letters_in_use: bool) -> ReadQuestion:
+    if not (text := plain_line(row["question"])):
+        raise SetAside("It has no question.")
+    answer, repeats = checked_answer(row, letters_in_use)
+    reference = _reference(row)
+    # Only AudioMCQ, a training set, has source_dataset.
+    is_training = row["source_dataset"] or re.search(r"(?i)(?<![a-z])train", file.stem)
+    question = Question(
+        id=name,
+        text=text,
+        answer=answer,
+        credit=_credit(name, row, reference),
+        split=split_named(row["split"] or ("train" if is_training else "test")),
+        domain=_domain(row["domain"]),
+        transcript=plain_line(row["transcript"]) or None,
+        caption=plain_line(row["caption"]) or None,
+    )
+    return ReadQuestion(question, reference, repeats)
+
+
+def _reference(row: QuestionRow) -> AudioReference:
+    path, url = row["audio_path"], row["url"]
+    if is_url(path):
+        path, url = "", path
+    # A timestamp says where in the source a file was cut from, so it is not cut again.
+    ranges = row["timestamp"] if url else ""
+    if row["start"] or row["end"]:
+        ranges = f"{row['start'] or 0},{row['end']}"
+    try:
+        spans = parse_ranges(ranges)
+    except SetAside:
+        if not (path and url):
+            raise
+        url, spans = "", ()  # The file may be there, and the whole source is not the clip.
+    return AudioReference(path=path or None, url=with_scheme(url) if url else None, spans=spans)
+
+
+def _credit(name: str, row: QuestionRow, reference: AudioReference) -> Credit:
+    try:
+        stated = row["license"] not in ("", NO_LICENCE)
+        licence = parse_licence(row["license"]) if stated else NO_LICENCE
+    except UsageError as error:
+        raise SetAside(str(error)) from None
+    title = PureWindowsPath(reference.path or "").stem or name
+    if dataset := row["dataset"] or row["source_dataset"]:
+        title += f" (from {dataset})"
+    url = reference.url or ""
+    video = youtube_id(url)
+    return Credit(
+        title=plain_line(row["title"]) or plain_line(title) or name,
+        licence=licence,
+        line=plain_line(row["credit"]) or None,
+        url=watch_page(video) if video else public(url) if is_web_url(url) else None,
+    )
+
+
+def _domain(text: str) -> Domain | None:
+    words = {_OTHER_NAMES.get(word, word) for word in re.findall(r"[a-z]+", text.lower())}
+    named = [domain for domain in _DOMAINS if domain in words]
+    return "mix" if len(named) > 1 else next(iter(named), None)
+
+
+def _released(release: Release, only: str | None = None) -> Iterator[ReadQuestion]:
+    """`only` names a BLAB task or a split."""
+    questions = [
+        Question(
+            id=released.item.id,
+            text=released.item.question,
+            answer=released.item.answer,
+            audio=released.item.audio,
+            credit=release.recordings[released.item.audio.id].credit,
+            split="test",
+            domain="speech",
+        )
+        for task in release.manifest.tasks
+        if only in (None, task)
+        for released in release.items(task)
+        if isinstance(released.item.answer, ChoiceAnswer)
+    ]
+    exam = (released.item.question for released in release.exam_items())
+    for question in (*questions, *(q for q in exam if only in (None, q.split))):
+        path = f"audio/{question.audio.file_name}" if question.audio else None
+        yield ReadQuestion(question.replace(audio=None), AudioReference(path=path))

@@ -1,0 +1,140 @@
+"""The rows of a JSON, JSON Lines, CSV or XLSX file of questions, under one set of names."""
+
+import ast
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from earmark.errors import EarmarkError
+from earmark.plain_text import plain_line
+from earmark.storage.tables import MAX_ROWS, TABLE_SUFFIXES, read_table
+
+MAX_JSON_MEGABYTES = 200
+LABELS = "abcdefghijklmnopqrstuvwxyz"
+
+# Each field's other names, best first.
+_ALIASES = {
+    "id": ("question_id", "qid", "uid"),
+    "question": ("question_text",),
+    "choices": ("options", "multi_choice"),
+    "answer": ("correct_answer", "correct", "correct_choice", "correct_option"),
+    "answer_id": ("answer_number",),
+    "answer_letter": (),
+    "audio_path": ("audio", "audio_file", "path", "file", "file_name", "audio_id"),
+    "url": ("audio_url", "video_url", "link"),
+    "timestamp": ("time_range",),
+    "start": ("start_time", "start_seconds"),
+    "end": ("end_time", "end_seconds"),
+    "domain": ("modality", "task", "question_type"),
+    "split": (),
+    "license": ("licence",),
+    "credit": ("attribution",),
+    "title": (),
+    "dataset": (),
+    "source_dataset": (),
+    "transcript": (),
+    "caption": ("clotho",),
+}
+# A numbered column is a field of its own, so that "choice_0" and "choice_1" keep their order.
+_CHOICE_COLUMNS = {
+    **{f"choice_{number}": (f"option_{number}", f"answer_{number}") for number in range(27)},
+    **{f"choice_{x}": (f"option_{x}", f"answer_{x}", x) for x in LABELS[:12]},
+}
+_LIST_SEPARATORS = ("|", "\n", ";")
+
+
+@dataclass(frozen=True)
+class QuestionRow:
+    place: str
+    cells: Mapping[str, str]
+    choices: tuple[str, ...]
+    """Empty ones included, since a letter or a number in the answer counts them."""
+
+    def __getitem__(self, name: str) -> str:
+        return self.cells.get(name, "")
+
+
+def read_rows(path: Path) -> list[QuestionRow]:
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        return [_json_row(place, value) for place, value in _json_values(path)]
+    choices = ("choices", "choice_a", "choice_1")
+    required = ["question", choices, ("answer", "answer_id", "answer_letter")]
+    return [
+        _row(row.place, {**row.cells, "url": row.links.get("url") or row["url"]})
+        for row in read_table(path, required, _ALIASES | _CHOICE_COLUMNS)
+    ]
+
+
+def _json_values(path: Path) -> list[tuple[str, JsonValue]]:
+    try:
+        if path.stat().st_size > MAX_JSON_MEGABYTES * 2**20:
+            raise EarmarkError(f"{path} is over the limit of {MAX_JSON_MEGABYTES} MB. Split it.")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise EarmarkError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise EarmarkError(f"{path} is not UTF-8 JSON, CSV or XLSX. Save it as one.") from None
+    # A list of rows and one row to a line are both a series of JSON values. Numbers keep their
+    # spelling, so that a choice of 1.50 stays what its author wrote.
+    decoder, values, at = json.JSONDecoder(parse_float=str, parse_int=str), [], 0
+    try:
+        while found := re.compile(r"\S").search(text, at):
+            value, at = decoder.raw_decode(text, found.start())
+            values += _unwrapped(value)
+            if len(values) > MAX_ROWS:
+                raise EarmarkError(f"{path} is over the limit of {MAX_ROWS:,} rows. Split it.")
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise EarmarkError(f"{path} is not valid JSON or JSON Lines: {error}.") from None
+    return [(f"row {number}", value) for number, value in enumerate(values, 1)]
+
+
+def _unwrapped(value: JsonValue) -> list[JsonValue]:
+    if isinstance(value, dict) and "question" not in value:
+        value = value.get("data") or value.get("questions") or value
+    return value if isinstance(value, list) else [value]
+
+
+def _json_row(place: str, value: JsonValue) -> QuestionRow:
+    given = value.items() if isinstance(value, dict) else ()
+    found = {re.sub(r"[\s-]+", "_", key.strip().lower()): cell for key, cell in given}
+    cells: dict[str, JsonValue] = {}
+    for name, others in (_ALIASES | _CHOICE_COLUMNS).items():
+        if present := [found[key] for key in (name, *others) if key in found]:
+            cells[name] = next((cell for cell in present if cell not in (None, "")), None)
+    return _row(place, cells)
+
+
+def _row(place: str, cells: Mapping[str, JsonValue]) -> QuestionRow:
+    listed = cells.get("choices") or [cells[name] for name in _CHOICE_COLUMNS if name in cells]
+    return QuestionRow(
+        place,
+        {name: _text(cell) for name, cell in cells.items() if cell is not None},
+        tuple(plain_line(_text(choice)) for choice in _listed(listed)),
+    )
+
+
+def _listed(choices: JsonValue) -> Sequence[JsonValue]:
+    if isinstance(choices, dict):
+        return [choices[label] for label in sorted(choices)]
+    if not isinstance(choices, str):
+        return choices if isinstance(choices, list) else []
+    if choices.startswith("[") and choices.endswith("]"):
+        # As JSON writes a list, or as pandas does. NumPy leaves out the commas.
+        for parse in (json.loads, ast.literal_eval):
+            try:
+                return list(parse(re.sub(r"""(?<=[^,\[\s]['"])\s+(?=['"])""", ", ", choices)))
+            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                continue
+    separator = next((mark for mark in _LIST_SEPARATORS if mark in choices), "|")
+    return list(choices.split(separator))
+
+
+def _text(cell: JsonValue) -> str:
+    """Empty for a list or an object, but for a list of one, as some files give an answer."""
+    if isinstance(cell, list) and len(cell) == 1:
+        cell = cell[0]
+    return "" if cell is None or isinstance(cell, list | dict) else str(cell).strip()
