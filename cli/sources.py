@@ -88,6 +88,7 @@ def remove(
 ) -> None:
     """Delete recordings, for a takedown or for privacy, and keep them from coming back."""
     from earmark.stages.sources import removal
+    from earmark.storage.verdicts import Verdicts
 
     workspace = open_workspace(ctx)
     if undo:
@@ -104,3 +105,5 @@ def remove(
         "Earmark does not change them. In a release, look for "
         + ", ".join(f"audio/{recording.audio.file_name}" for recording in removed.recordings)
     )
+    for folder in Verdicts(workspace.files).folders_holding([r.id for r in removed.recordings]):
+        out.print(f"It was exported for review to {folder}")

@@ -124,8 +124,7 @@ def send(docket: Docket, plan: Plan, form: ExportFormat, out: Path, split: bool)
     sent = []
     for batch, folder in zip(plan.batches, folders, strict=True):
         _write(docket.context.workspace, batch, form, folder)
-        record = _record(batch, form, plan)
-        docket.store.record_export(record)
+        docket.store.record_export(_record(batch, form, plan, folder))
         recordings = {card.item.audio for card in batch.cards}
         heard_ms = sum(e.span.duration_ms for card in batch.cards for e in card.excerpts)
         sent.append(
@@ -176,11 +175,12 @@ def _writer(form: ExportFormat) -> Callable[[Workspace, Batch, Path], None]:
     return write_xlsx if form == "xlsx" else write_csv
 
 
-def _record(batch: Batch, form: ExportFormat, plan: Plan) -> ExportRecord:
+def _record(batch: Batch, form: ExportFormat, plan: Plan, folder: Path) -> ExportRecord:
     return ExportRecord(
         id=batch.id,
         format=form,
         exported_at=datetime.now(UTC),
+        folder=str(folder),
         reviewer=batch.reviewer,
         adjudication=batch.adjudication,
         items={

@@ -1,5 +1,7 @@
 """Verdicts, which are only ever appended, and the record of what was sent out for review."""
 
+from collections.abc import Collection
+
 from pydantic import AwareDatetime
 
 from earmark.hashing import digest
@@ -42,6 +44,8 @@ class ExportRecord(Value):
     id: str
     format: ExportFormat
     exported_at: AwareDatetime
+    folder: str | None = None
+    """Where it was written."""
     reviewer: str | None = None
     adjudication: bool = False
     items: dict[str, ExportedItem]
@@ -75,7 +79,19 @@ class Verdicts:
         return sorted(self._files.load_all("exports", ExportRecord), key=lambda e: e.exported_at)
 
     def record_export(self, record: ExportRecord) -> None:
-        self._files.save(f"exports/{record.id}-{record.format}.json", record)
+        place = digest(record.folder)[:8]
+        self._files.save(f"exports/{record.id}-{record.format}-{place}.json", record)
+
+    def folders_holding(self, recording_ids: Collection[str]) -> list[str]:
+        """Those of the exports with excerpts or words of these recordings."""
+        return sorted(
+            {
+                record.folder
+                for record in self.exports()
+                if record.folder
+                and any(i.recording in recording_ids for i in record.items.values())
+            }
+        )
 
     def outbox(self) -> Outbox:
         return self._files.load("outbox.json", Outbox) or Outbox()

@@ -40,7 +40,8 @@ class ReviewSettings(Section):
     doubtful_words: float = Field(default=0.005, ge=0, le=1)
     """The largest share of a recording's words that is shown for being poorly aligned."""
     near_misses_per_hour: float = Field(default=6, ge=0)
-    """How many of an item's near misses get an excerpt, the likeliest first."""
+    """How many of an item's near misses get an excerpt, the likeliest first. Doubtful voices
+    all get one."""
     export_after_curate: ExportFormat | Literal["none"] = "page"
     """The format in which each curation run exports its new items to the outbox."""
     outbox: str = "review/outbox"

@@ -62,7 +62,9 @@ def certainty(item: Item) -> float:
 def listening(item: Item, settings: Settings) -> Listening:
     hours = item.audio.duration_ms / 3_600_000
     likeliest = sorted(item.near_misses, key=_confidence, reverse=True)
-    heard = likeliest[: math.ceil(hours * settings.review.near_misses_per_hour)]
+    most = math.ceil(hours * settings.review.near_misses_per_hour)
+    # Nobody can count voices without hearing each one.
+    heard = likeliest if form_of(item) == "count" else likeliest[:most]
     near = sorted(
         _stretches(item, heard, "near_miss"), key=lambda s: -max(map(_confidence, s.marks))
     )

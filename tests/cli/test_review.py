@@ -17,3 +17,5 @@ def test_a_sheet_goes_out_and_comes_back_beside_a_file_that_fails(workspace, tmp
     assert "([red]live): accept,  [2Jfine" in earmark(workspace, "review", "report").stdout
     report = json.loads(earmark(workspace, "review", "report", "--json").stdout)
     assert report["tasks"][ADS]["accepted"] == 1
+    removed = earmark(workspace, "remove", row["id"])
+    assert f"exported for review to {tmp_path / 'out'}" in removed.stdout

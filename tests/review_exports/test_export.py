@@ -10,7 +10,7 @@ from earmark.review_exports.excerpt_audio import encode
 from earmark.review_exports.outbox import export_new_items
 from earmark.span import Span
 from tests.support.recordings import TALK, files_of
-from tests.support.reviewing import ADS, Desk, mark, on, read_rows
+from tests.support.reviewing import ADS, Desk, count_item, mark, on, read_rows
 
 
 @pytest.fixture
@@ -33,6 +33,12 @@ def test_the_least_certain_come_first_and_near_misses_after_the_answer(desk):
     assert heard == [("answer", 66), ("answer", 6), ("near_miss", 46)]
     words = first.excerpts[1].words
     assert (words[0].span.start_ms, words[-1].span.end_ms) == (6000, 15_950)
+
+
+def test_every_doubtful_voice_is_heard_however_short_the_recording(desk):
+    doubtful = tuple(mark(n, n + 2, label=f"S{n}", confidence=n / 100) for n in (30, 40, 50))
+    desk.draft(count_item(desk.add("show").audio).replace(near_misses=doubtful))
+    assert [e.marks[0].label for e in desk.cards()[0].excerpts] == ["S0", "S1", "S50", "S40", "S30"]
 
 
 def test_of_a_long_ad_only_the_ends_are_heard(desk):

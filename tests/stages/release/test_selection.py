@@ -3,6 +3,9 @@ import pytest
 from earmark.errors import EarmarkError
 from earmark.item import NumberAnswer
 from earmark.span import Span
+from earmark.stages.mini.build import build_mini
+from earmark.stages.release.diff import diff_releases
+from earmark.stages.release.reader import Release
 from earmark.verdict import Addition, TimedWord, WordFix
 from tests.support.recordings import AD, TALK, files_of
 from tests.support.reviewing import (
@@ -149,3 +152,19 @@ def test_an_added_event_is_released_and_outlives_the_card_it_was_written_on(desk
     [row], [added] = released_rows(release, EVENTS), release.items(EVENTS)
     assert (row["groundtruth"], added.labels, added.corrected) == (6, "reviewed", True)
     assert [m.span for m in added.item.basis] == [Span.from_seconds(10, 16)]
+
+
+def test_blab_mini_inherits_a_correction_and_diff_names_review(desk):
+    answer = spans(mark(0, 0.35, "We", label="Person"))
+    desk.draft(item_of(NAMES, desk.add("show").audio, answer, "all", subject="All entities"))
+    before = desk.release(unreviewed=True)
+    desk.fill(desk.rows(), verdict="edit", new_answer="3.6 - 3.95 [Temporal]")
+    after = desk.release()
+    assert [change.reasons for change in diff_releases(before, after).changes] == [("review",)]
+    build_mini(desk.context, after.folder, mini := desk.fresh())
+    found = {
+        (round(row["offset"] + entity["start"], 3), entity["entity"], entity["category"])
+        for row in released_rows(Release(mini), NAMES)
+        for entity in row["groundtruth"]["entities"]
+    }
+    assert found == {(3.6, "day", "Temporal")}
