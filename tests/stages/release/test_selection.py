@@ -158,7 +158,7 @@ def test_blab_mini_inherits_a_correction_and_diff_names_review(desk):
     answer = spans(mark(0, 0.35, "We", label="Person"))
     desk.draft(item_of(NAMES, desk.add("show").audio, answer, "all", subject="All entities"))
     before = desk.release(unreviewed=True)
-    desk.fill(desk.rows(), verdict="edit", new_answer="3.6 - 3.95 [Temporal]")
+    desk.fill(desk.rows(), verdict="edit", new_answer="72.4 - 72.75 [Temporal]")
     after = desk.release()
     assert [change.reasons for change in diff_releases(before, after).changes] == [("review",)]
     build_mini(desk.context, after.folder, mini := desk.fresh())
@@ -167,4 +167,4 @@ def test_blab_mini_inherits_a_correction_and_diff_names_review(desk):
         for row in released_rows(Release(mini), NAMES)
         for entity in row["groundtruth"]["entities"]
     }
-    assert found == {(3.6, "day", "Temporal")}
+    assert found == {(72.4, "sponsor", "Temporal")}
