@@ -1,0 +1,112 @@
+"""`score`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from earmark.cli.console import counted, out, print_table
+
+if TYPE_CHECKING:
+    from earmark.stages.scoring.result import Interval, Score
+
+app = typer.Typer()
+
+_MOST_NAMED = 3
+
+
+@app.command()
+def score(
+    release: Annotated[
+        Path, typer.Argument(help="A release, a folder of the official BLAB files, or one file.")
+    ],
+    task: Annotated[str, typer.Option("--task", metavar="TASK", help="A BLAB task, or exam.")],
+    predictions: Annotated[
+        Path,
+        typer.Option(metavar="FILE", help="JSON or JSON Lines of {audio, prompt, prediction}."),
+    ],
+    against: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Other predictions to compare with.")
+    ] = None,
+    tolerance: Annotated[
+        int, typer.Option(metavar="SECONDS", help="For the second accuracy of a duration.")
+    ] = 2,
+    split: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Of exam. Default: those predicted.")
+    ] = None,
+    language: Annotated[
+        list[str] | None, typer.Option(metavar="CODE", help="Of exam. Default: those predicted.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Score a model's predictions. Missing and unreadable ones count as wrong."""
+    from earmark.stages.scoring.score import score as score_predictions
+
+    result = score_predictions(
+        release,
+        task,
+        predictions,
+        against=against,
+        tolerance_s=tolerance,
+        splits=split or (),
+        languages=language or (),
+    )
+    if as_json:
+        print(result.model_dump_json(indent=2, exclude_none=True))
+    else:
+        _print(result)
+
+
+def _print(result: "Score") -> None:
+    size = f"{counted(result.items, 'item')}, {counted(result.recordings, 'recording')}"
+    out.print(f"{result.task}: {size}")
+    out.print(f"{result.metric}: {_figure(result.value, result.interval)}", style="bold")
+    if result.precision is not None:
+        out.print(f"precision: {result.precision:.2f}, recall: {result.recall:.2f}")
+    if result.accuracy_within_tolerance is not None:
+        close = _figure(result.accuracy_within_tolerance, result.interval_within_tolerance)
+        out.print(f"within {result.tolerance_s} s: {close}")
+    _print_languages(result)
+    out.print(f"missing: {_listed(result.missing_items)}")
+    out.print(f"unreadable: {_listed(result.unreadable_items)}")
+    if result.skipped_entries:
+        out.print(f"entries skipped for lack of a start or an end: {result.skipped_entries:,}")
+    if result.unmatched:
+        out.print(f"predictions that match no item: {result.unmatched:,}")
+    if other := result.comparison:
+        out.print(
+            f"against: {other.other:.2f}, with {other.missing:,} missing, "
+            f"{other.unreadable:,} unreadable and {other.unmatched:,} unmatched"
+        )
+        lead = _figure(other.difference, other.interval)
+        out.print(f"difference: {lead}, p = {other.p_value:.4f}", style="bold")
+    for note in result.notes:
+        out.print(f"Note: {note}", style="yellow")
+
+
+def _print_languages(result: "Score") -> None:
+    if not (result.by_language and result.by_domain and result.by_language_and_domain):
+        return
+    rows = [
+        (language, result.by_language_and_domain[language], part.accuracy)
+        for language, part in result.by_language.items()
+    ]
+    print_table(
+        ["language", *result.by_domain, "all"],
+        (
+            [name]
+            + [f"{parts[d].accuracy:.2f}" if d in parts else "" for d in result.by_domain]
+            + [f"{overall:.2f}"]
+            for name, parts, overall in [*rows, ("all", result.by_domain, result.value)]
+        ),
+    )
+
+
+def _figure(value: float, interval: "Interval | None") -> str:
+    spread = f" (95% interval {interval[0]:.2f} to {interval[1]:.2f})" if interval else ""
+    return f"{value:.2f}{spread}"
+
+
+def _listed(names: tuple[str, ...]) -> str:
+    shown = ", ".join(names[:_MOST_NAMED]) + (", …" if len(names) > _MOST_NAMED else "")
+    return f"{len(names):,} ({shown})" if names else "0"

@@ -1,0 +1,1 @@
+"""Scores what models answered, by the metrics of BLAB and EXAM²."""

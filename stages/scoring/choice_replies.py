@@ -1,0 +1,116 @@
+"""Reads which choice a model picked: by its text in any language, its letter or its number."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+from earmark.stages.scoring.key import TrueChoice
+
+_CUE = re.compile(
+    r"(?i)(?:answer|antwort|respuesta|jawapan(?:nya)?|答案|答え|回答|正解)[\"'*]*"
+    r"(?: (?:correcta|yang betul))?(?: ?(?:(?:is|ist|lautet|es|ialah|adalah)\b:?|:|是:?|は))"
+)
+_BRACKETED = re.compile(r"\(([A-H])\)")
+_NAMED = re.compile(r"\b(?i:option|choice|opción|pilihan) ([A-H1-8])\b|(?:选项|選択肢) ?([A-H1-8])")
+_ALONE = re.compile(r"[(\[]?([A-Ha-h1-8])[)\].:]?(?:です)?")
+_LEADING = re.compile(r"[(\[]?([A-H1-8])(?:[)\].:,]| -) (.*)")
+_NEGATION = re.compile(r"(?i)(?:\b(?:not|nicht|bukan|rather than)|n't|不是)(?: an?| the)?\W*$")
+_OR = re.compile(r"(?i)\W*(?:or|and|oder|o|atau|或|か)?\W*")
+_WRAPPING = " \"'“”„‘’「」『』{}.。!"
+# Japanese and Chinese put no space between words.
+_SPACED = r"[0-9a-zà-ÿ#♯♭]"
+
+
+def read_choice(reply: str, truth: TrueChoice) -> int | None:
+    """The position, from 0. None if the reply names no choice, or hedges between several."""
+    text = _plain(reply)
+    # Text first, because a choice can itself be "B" (a note) or "2" (a count).
+    if (position := _whole(text, truth)) is not None:
+        return position
+    *before, announced = _CUE.split(text)
+    sentence = re.split(r"(?<=\w\w|\w\))[.;] |。", announced)[0]
+    for part in (announced, sentence, text) if before else (text,):
+        if part is announced and before:
+            position = _whole(part, truth)
+        else:
+            position = _within(part, truth)
+        if position is not None:
+            return position
+    return None
+
+
+def _whole(text: str, truth: TrueChoice) -> int | None:
+    bare = text.strip(_WRAPPING)
+    for fold in (str, str.casefold):
+        for choices in truth.wordings:
+            texts = [fold(_plain(choice).strip(_WRAPPING)) for choice in choices]
+            if bare and fold(bare) in texts:
+                # Of a repeated choice, either copy is the right text.
+                is_right = texts[truth.position : truth.position + 1] == [fold(bare)]
+                return truth.position if is_right else texts.index(fold(bare))
+    if alone := _ALONE.fullmatch(bare):
+        return _position(alone[1], truth, may_be_text=alone[0] == alone[1])
+    return None
+
+
+def _within(text: str, truth: TrueChoice) -> int | None:
+    if (position := _whole(text, truth)) is not None:
+        return position
+    for pattern in (_BRACKETED, _NAMED):
+        labels = [
+            (position, match)
+            for match in pattern.finditer(text)
+            if (position := _position(match[1] or match[2], truth)) is not None
+            and not _is_negated(text, match.start())
+        ]
+        if labels:
+            return _last_unless_hedged(labels, text, truth.count)
+    if leading := _LEADING.fullmatch(text.strip(_WRAPPING)):
+        return _position(leading[1], truth)
+    for choices in truth.wordings:
+        if mentioned := _mentioned(text.casefold(), choices):
+            return mentioned.pop() if len(mentioned) == 1 else None
+    return None
+
+
+def _last_unless_hedged(
+    labels: list[tuple[int, re.Match[str]]], text: str, count: int
+) -> int | None:
+    """The last, as the BLAB authors take it; but not of "(A) or (B)", or of the list repeated."""
+    position, match = labels[-1]
+    if len(labels) > 1 and labels[-2][0] != position:
+        is_list = [label[0] for label in labels] == list(range(count)) and count > 2
+        if is_list or _OR.fullmatch(text, labels[-2][1].end(), match.start()):
+            return None
+    return position
+
+
+def _mentioned(text: str, choices: Sequence[str]) -> set[int]:
+    """The longest text wins, so that "very pleasant" does not also name "pleasant"."""
+    named = {_plain(choice).strip(_WRAPPING).casefold(): i for i, choice in enumerate(choices)}
+    # A lone "a" in a sentence is no note.
+    texts = sorted(set(named) - {"", "a"}, key=len, reverse=True)
+    if not texts:
+        return set()
+    pattern = rf"(?<!{_SPACED})(?:{'|'.join(map(re.escape, texts))})(?!{_SPACED})"
+    return {named[m[0]] for m in re.finditer(pattern, text) if not _is_negated(text, m.start())}
+
+
+def _position(label: str, truth: TrueChoice, may_be_text: bool = False) -> int | None:
+    if may_be_text and truth.wordings:
+        # Among choices such as "3" and "5", or "C" and "G", a bare "2" or "B" is a wrong text.
+        kind = r"\d+\b.*" if label.isdigit() else r"[A-G][#♯♭b]?"
+        if any(re.fullmatch(kind, choice) for choice in truth.wordings[0]):
+            return None
+    position = int(label) - 1 if label.isdigit() else ascii_uppercase.index(label.upper())
+    return position if position < truth.count else None
+
+
+def _is_negated(text: str, at: int) -> bool:
+    return bool(_NEGATION.search(text[max(0, at - 20) : at]))
+
+
+def _plain(text: str) -> str:
+    unmarked = re.sub(r"```(?:json|text)?|\\boxed|</?answer>|[*`]", "", text)
+    return " ".join(unicodedata.normalize("NFKC", unmarked).replace("’", "'").split())

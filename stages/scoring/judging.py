@@ -1,0 +1,72 @@
+"""Judges one reply."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from earmark.stages.scoring.choice_replies import read_choice
+from earmark.stages.scoring.frame_f1 import tally_frames
+from earmark.stages.scoring.key import (
+    TrueChoice,
+    TrueCount,
+    TrueDuration,
+    TrueSpans,
+    TrueWords,
+    Truth,
+)
+from earmark.stages.scoring.number_replies import read_count, read_seconds
+from earmark.stages.scoring.predictions import Prediction
+from earmark.stages.scoring.tally import Tally
+from earmark.stages.scoring.timed_replies import Timed, read_timed
+from earmark.stages.scoring.word_f1 import tally_words
+
+State = Literal["answered", "missing", "unreadable"]
+
+
+@dataclass(frozen=True)
+class Judged:
+    state: State
+    tally: Tally
+    is_close: bool = False
+    """A duration within the tolerance."""
+    skipped: int = 0
+    """Entries of a list that could not be read."""
+
+
+def judge(prediction: Prediction | None, truth: Truth, tolerance_s: int) -> Judged:
+    if prediction is None or prediction.is_empty:
+        return Judged("missing", _wrong(truth))
+    return _read(prediction.reply, truth, tolerance_s) or Judged("unreadable", _wrong(truth))
+
+
+def _read(reply: object, truth: Truth, tolerance_s: int) -> Judged | None:
+    match truth:
+        case TrueWords() | TrueSpans():
+            timed = read_timed(reply)
+            return timed and _located(timed, truth)
+        case TrueCount(low=low, high=high):
+            if (count := read_count(str(reply))) is not None:
+                return Judged("answered", Tally.of(count.is_integer() and low <= count <= high))
+        case TrueDuration(low_s=low, high_s=high):
+            if (seconds := read_seconds(str(reply), truth.unit_s)) is not None:
+                is_close = low - tolerance_s <= seconds <= high + tolerance_s
+                return Judged("answered", Tally.of(low <= seconds <= high), is_close)
+        case TrueChoice():
+            if (position := read_choice(str(reply), truth)) is not None:
+                return Judged("answered", Tally.of(position == truth.position))
+    return None
+
+
+def _located(timed: Timed, truth: TrueWords | TrueSpans) -> Judged:
+    if isinstance(truth, TrueWords):
+        return Judged("answered", tally_words(timed.entries, truth), skipped=timed.skipped)
+    stretches = [(start, end) for _, start, end in timed.entries]
+    return Judged("answered", tally_frames(stretches, truth), skipped=timed.skipped)
+
+
+def _wrong(truth: Truth) -> Tally:
+    match truth:
+        case TrueWords():
+            return Tally(0, 0, len(truth.spellings))
+        case TrueSpans():
+            return tally_frames([], truth)
+    return Tally.of(False)

@@ -1,0 +1,72 @@
+"""Intervals and paired tests. Whole recordings are resampled, as their items rise and fall together."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from earmark.stages.scoring.tally import Tally
+
+RESAMPLES = 2000
+_AT_ONCE = 100
+
+Interval = tuple[float, float]
+Sums = NDArray[np.float64]
+"""A row for each recording: twice its hits, and all that it has claimed or true."""
+
+
+def by_recording(recordings: Sequence[str], tallies: Sequence[Tally]) -> Sums:
+    """In the order of their names, so that the order of a file changes no interval."""
+    rows = {name: row for row, name in enumerate(sorted(set(recordings)))}
+    sums = np.zeros((len(rows), 2))
+    for name, tally in zip(recordings, tallies, strict=True):
+        sums[rows[name]] += (2 * tally.hits, tally.claimed + tally.true)
+    return sums
+
+
+def percent(part: float, whole: float) -> float:
+    return round(100 * float(part) / float(whole), 4) if whole else 0.0
+
+
+def interval(sums: Sums, level: float = 0.95) -> Interval | None:
+    """A percentile bootstrap. None for one recording, which shows no spread."""
+    return _percentiles(_bootstrap(sums), level) if len(sums) > 1 else None
+
+
+def paired_interval(first: Sums, second: Sums) -> Interval | None:
+    """Of the first's lead. Both get the same draws."""
+    return _percentiles(_bootstrap(first) - _bootstrap(second), 0.95) if len(first) > 1 else None
+
+
+def paired_p_value(first: Sums, second: Sums) -> float:
+    """How often swapping the two models' answers, recording by recording, gives as wide a gap."""
+    totals, change = (first.sum(axis=0), second.sum(axis=0)), second - first
+    moved = np.concatenate([draws @ change for draws in _draws(len(first), 2)])
+    gaps = np.nan_to_num(_ratio(totals[0] + moved)) - np.nan_to_num(_ratio(totals[1] - moved))
+    seen = abs(np.nan_to_num(_ratio(totals[0])) - np.nan_to_num(_ratio(totals[1])))
+    return round(float(1 + np.sum(np.abs(gaps) >= seen - 1e-9)) / (1 + RESAMPLES), 4)
+
+
+def _bootstrap(sums: Sums) -> NDArray[np.float64]:
+    totals = [sums[draws].sum(axis=1) for draws in _draws(len(sums), len(sums))]
+    return _ratio(np.concatenate(totals))
+
+
+def _draws(count: int, below: int) -> Iterator[NDArray[np.int64]]:
+    generator = np.random.default_rng(0)
+    for _ in range(RESAMPLES // _AT_ONCE):
+        yield generator.integers(below, size=(_AT_ONCE, count))
+
+
+def _ratio(totals: Sums) -> NDArray[np.float64]:
+    """Not a number for a draw with nothing claimed and nothing true."""
+    with np.errstate(invalid="ignore"):
+        return 100 * totals[..., 0] / totals[..., 1]
+
+
+def _percentiles(scores: NDArray[np.float64], level: float) -> Interval | None:
+    scores = scores[~np.isnan(scores)]
+    if not len(scores):
+        return None
+    low, high = np.quantile(scores, [(1 - level) / 2, (1 + level) / 2])
+    return round(float(low), 4), round(float(high), 4)

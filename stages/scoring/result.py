@@ -1,0 +1,68 @@
+"""A score. All figures are in percent, and those that a task lacks are None."""
+
+from typing import Literal
+
+from earmark.value import Value
+
+Interval = tuple[float, float]
+
+
+class Part(Value):
+    """The accuracy on some of the questions."""
+
+    accuracy: float
+    interval: Interval | None
+    items: int
+
+
+class Comparison(Value):
+    """With a second set of predictions, on the same items."""
+
+    other: float
+    """Its F1 or accuracy."""
+    difference: float
+    """In points; above zero where the first is better."""
+    interval: Interval | None
+    p_value: float
+    missing: int
+    unreadable: int
+    unmatched: int
+
+
+class Score(Value):
+    task: str
+    metric: Literal["word F1", "frame F1", "accuracy"]
+    f1: float | None = None
+    precision: float | None = None
+    recall: float | None = None
+    accuracy: float | None = None
+    interval: Interval | None
+    """The 95% bootstrap interval of `value`. None if there is only one recording."""
+    tolerance_s: int | None = None
+    accuracy_within_tolerance: float | None = None
+    interval_within_tolerance: Interval | None = None
+    items: int
+    """An EXAM² question counts once in each language."""
+    recordings: int
+    missing: int
+    """Items with no prediction, or an empty one. They count as wrong."""
+    unreadable: int
+    """Items whose prediction holds no answer. They count as wrong."""
+    unmatched: int
+    """Predictions that belong to no item."""
+    skipped_entries: int | None = None
+    """Words or spans, in readable predictions, that lack a start or an end."""
+    by_language: dict[str, Part] | None = None
+    by_domain: dict[str, Part] | None = None
+    by_language_and_domain: dict[str, dict[str, Part]] | None = None
+    by_split: dict[str, Part] | None = None
+    comparison: Comparison | None = None
+    notes: tuple[str, ...] = ()
+    """What to know before quoting it."""
+    missing_items: tuple[str, ...] = ()
+    unreadable_items: tuple[str, ...] = ()
+
+    @property
+    def value(self) -> float:
+        """The task's own figure: `f1` or `accuracy`."""
+        return self.f1 or self.accuracy or 0.0

@@ -1,0 +1,97 @@
+"""Scores predictions against a release, or against the official BLAB files."""
+
+from collections.abc import Collection, Iterator, Sequence
+from os import PathLike
+from pathlib import Path
+
+from earmark.errors import UsageError
+from earmark.exam import TASK as EXAM
+from earmark.stages.scoring.joining import Joined, join
+from earmark.stages.scoring.judging import judge
+from earmark.stages.scoring.key import Asked
+from earmark.stages.scoring.key_files import changed_files, key_files, read_key, task_named
+from earmark.stages.scoring.predictions import Predictions, name_of, read_predictions
+from earmark.stages.scoring.result import Score
+from earmark.stages.scoring.summing import Sheet, compared, summed
+
+_FEW_RECORDINGS = 20
+
+
+def score(
+    release: str | PathLike[str],
+    task: str,
+    predictions: Predictions,
+    *,
+    against: Predictions | None = None,
+    tolerance_s: int = 2,
+    splits: Collection[str] = (),
+    languages: Collection[str] = (),
+) -> Score:
+    """Every item of the task counts, whether it has a prediction or not.
+
+    `release` is a release's folder, a folder of the official BLAB files, or one task's file.
+    `against` adds a paired comparison. Of EXAM², `splits` and `languages` default to those
+    in which anything was predicted.
+    """
+    task, source = task_named(task), Path(release)
+    if (splits or languages) and task != EXAM:
+        raise UsageError(f"Only {EXAM} has splits and languages.")
+    if tolerance_s < 0:
+        raise UsageError("The tolerance cannot be negative.")
+    files = key_files(source, task)
+    key = read_key(files, task)
+    runs = [
+        join(key, read_predictions(run), task, name_of(run))
+        for run in (predictions, against)
+        if run is not None
+    ]
+    answered = [key[place] for run in runs for place in run.answers] or key
+    splits, split_notes = _scope("split", splits, key, answered)
+    languages, language_notes = _scope("language", languages, key, answered)
+    scored = {
+        place: asked
+        for place, asked in enumerate(key)
+        if task != EXAM or (asked.split in splits and asked.language in languages)
+    }
+    if not scored:
+        raise UsageError("Those splits have no question in those languages.")
+    sheet, *others = (
+        [
+            (asked, judge(run.answers.get(at), asked.truth, tolerance_s))
+            for at, asked in scored.items()
+        ]
+        for run in runs
+    )
+    result = summed(task, sheet, len(runs[0].unmatched), tolerance_s)
+    changed = [f"{file} is not as it was released." for file in changed_files(source, files)]
+    return result.replace(
+        comparison=compared(sheet, others[0], len(runs[1].unmatched)) if others else None,
+        notes=(*changed, *split_notes, *language_notes, *_cautions(result, sheet, runs[0])),
+    )
+
+
+def _scope(
+    field: str, wanted: Collection[str], key: Sequence[Asked], answered: Sequence[Asked]
+) -> tuple[Collection[str], list[str]]:
+    """The splits or languages to score, and a note on those that nobody chose to leave out."""
+    present = {getattr(asked, field) for asked in key} - {None}
+    if unknown := sorted(set(wanted) - present):
+        choices = ", ".join(sorted(present))
+        raise UsageError(f"There is no {field} {unknown[0]!r}. Choose from: {choices}.")
+    if wanted:
+        return wanted, []
+    attempted = {getattr(asked, field) for asked in answered}
+    if left_out := ", ".join(sorted(present - attempted)):
+        return attempted, [f"Not scored, as nothing was predicted in them: {field}s {left_out}."]
+    return attempted, []
+
+
+def _cautions(result: Score, sheet: Sheet, run: Joined) -> Iterator[str]:
+    if run.unmatched:
+        yield f"Predictions that match no item were ignored; the first is row {run.unmatched[0]}."
+    if drafts := sum(asked.is_draft for asked, _ in sheet):
+        yield f"Drafts, whose answers have not had their review: {drafts:,} of {len(sheet):,} items."
+    if not any(judged.tally.true for _, judged in sheet):
+        yield "No item has anything to find, so this score says little."
+    if 1 < result.recordings < _FEW_RECORDINGS:
+        yield f"With only {result.recordings} recordings, the interval is likely too narrow."

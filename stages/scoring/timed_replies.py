@@ -1,0 +1,151 @@
+"""Reads timed words or spans out of what a model said, however broken its JSON."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import json_repair
+
+from earmark.stages.scoring.number_replies import read_time
+
+Entry = tuple[str | None, float, float]
+"""A text, if there is one, with its start and end in seconds."""
+
+_TEXT_KEYS = ("word", "text", "entity", "advertisement")
+_START_KEYS = ("start", "start_time", "starttime", "start_s", "start_seconds", "begin")
+_END_KEYS = ("end", "end_time", "endtime", "end_s", "end_seconds", "stop")
+_LATEST_S = 1e9
+# json_repair reads a few hundred kilobytes a second, so it gets one object at a time.
+_MOST_REPAIRED = 20_000
+_OBJECT = re.compile(
+    r"""\{\s*["']word["']:\s*(?:"([^"\\]*)"|'([^\\{}]*?)'),"""
+    r"""\s*["']start["']:\s*(\d+(?:\.\d+)?),\s*["']end["']:\s*(\d+(?:\.\d+)?)\s*\}"""
+    r"|\{[^{}]*(?:\}|\Z)"
+)
+_BARE_CLOCK = re.compile(r"""(["']\s*:\s*)(\d+(?:[:.]\d+){2,}|\d+:\d+)""")
+_EMPTY_LIST = re.compile(r"\[\s*\]")
+_NONE_FOUND = re.compile(
+    r"(?i)\W*(?:there (?:are|is|were) )?no (?:[\w-]+ ){0,3}?"
+    r"(?:ads?|advert\w*|promotions?|entit\w+|mentions?|words?|speech)\b\D*"
+)
+
+
+@dataclass(frozen=True)
+class Timed:
+    entries: list[Entry]
+    skipped: int
+    """How many more lacked a start or an end."""
+
+
+def read_timed(reply: object) -> Timed | None:
+    """None if it is unreadable. An empty list, or "there are no ads", is an answer."""
+    parsed = _parse(reply) if isinstance(reply, str) else reply
+    found = list(_entries(parsed))
+    entries = [entry for entry in found if entry]
+    if entries or (not found and _holds_a_list(parsed)):
+        return Timed(entries, len(found) - len(entries))
+    return None
+
+
+def _parse(reply: str) -> object:
+    text = reply.strip().removeprefix("```json").strip("`")
+    try:
+        parsed = json.loads(text)
+        # Some harnesses encode the reply twice.
+        return _parse(parsed) if isinstance(parsed, str) else parsed
+    except (ValueError, RecursionError):
+        pass
+    if objects := [_repaired(match) for match in _OBJECT.finditer(text)]:
+        return objects
+    if lists := re.findall(r"\[[^\[\]]*\d[^\[\]]*\]", text):
+        return [json_repair.loads(listed[:_MOST_REPAIRED]) for listed in lists]
+    return [] if _EMPTY_LIST.search(text) or _NONE_FOUND.fullmatch(text) else None
+
+
+def _repaired(match: re.Match[str]) -> object:
+    if match[3]:
+        word = match[2] if match[1] is None else match[1]
+        return {"word": word, "start": float(match[3]), "end": float(match[4])}
+    text = _BARE_CLOCK.sub(r'\1"\2"', match[0][:_MOST_REPAIRED])
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        pass
+    # BLAB's own entity prompt shows all mentions inside one pair of braces.
+    text = re.sub(r""",\s*(?=["']entity["']\s*:)""", "}, {", re.sub(r"^\{\s*\[", "{", text))
+    try:
+        return json_repair.loads(f"[{text}" if "}, {" in text else text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _entries(parsed: object, depth: int = 0) -> Iterator[Entry | None]:
+    """None for each that cannot be read."""
+    if depth > 5:
+        yield None
+    elif isinstance(parsed, Mapping):
+        if entry := _entry(parsed):
+            yield entry
+        elif inner := [value for value in parsed.values() if isinstance(value, list | dict)]:
+            for value in inner:
+                yield from _entries(value, depth + 1)
+        else:
+            yield None
+    elif not isinstance(parsed, list | tuple):
+        yield None
+    elif entry := _unnamed(parsed):
+        yield entry
+    else:
+        for value in parsed:
+            if type(value) is dict and (entry := _usual(value)):
+                yield entry
+            else:
+                yield from _entries(value, depth + 1)
+
+
+def _usual(fields: dict[str, object]) -> Entry | None:
+    """The form that was asked for, read without a search, since there are millions."""
+    word, start, end = fields.get("word"), fields.get("start"), fields.get("end")
+    if type(word) is str and type(start) is float and type(end) is float:
+        return (word, start, end) if abs(start) + abs(end) < _LATEST_S else None
+    return None
+
+
+def _entry(fields: Mapping[object, object]) -> Entry | None:
+    named = {str(key).strip().lower().replace(" ", "_"): value for key, value in fields.items()}
+    text, start, end = (
+        next((named[key] for key in keys if key in named), None)
+        for keys in (_TEXT_KEYS, _START_KEYS, _END_KEYS)
+    )
+    return _timed(text, start, end)
+
+
+def _unnamed(values: list[object] | tuple[object, ...]) -> Entry | None:
+    """[start, end] or [text, start, end]."""
+    if len(values) == 2:
+        return _timed(None, values[0], values[1])
+    if len(values) == 3 and isinstance(values[0], str):
+        return _timed(values[0], values[1], values[2])
+    return None
+
+
+def _timed(text: object, start: object, end: object) -> Entry | None:
+    start_s, end_s = _seconds(start), _seconds(end)
+    if start_s is None or end_s is None:
+        return None
+    return None if text is None else str(text), start_s, end_s
+
+
+def _seconds(value: object) -> float | None:
+    if isinstance(value, str):
+        # In a timestamp, "1,500" is a second and a half, and "1.02.500" a minute more.
+        value = read_time(re.sub(r"^(\d+)\.(?=\d+\.\d+$)", r"\1:", value).replace(",", "."))
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return float(value) if abs(value) < _LATEST_S else None
+
+
+def _holds_a_list(parsed: object) -> bool:
+    values = parsed.values() if isinstance(parsed, Mapping) else [parsed]
+    return any(isinstance(value, list | tuple) for value in values)
