@@ -29,15 +29,12 @@ def read_choice(reply: str, truth: TrueChoice) -> int | None:
     if (position := _whole(text, truth)) is not None:
         return position
     *before, announced = _CUE.split(text)
-    sentence = re.split(r"(?<=\w\w|\w\))[.;] |。", announced)[0]
-    for part in (announced, sentence, text) if before else (text,):
-        if part is announced and before:
-            position = _whole(part, truth)
-        else:
-            position = _within(part, truth)
-        if position is not None:
-            return position
-    return None
+    if before:
+        sentence = re.split(r"(?<=\w\w|\w\))[.;] |。", announced)[0]
+        for position in (_whole(announced, truth), _within(sentence, truth)):
+            if position is not None:
+                return position
+    return _within(text, truth)
 
 
 def _whole(text: str, truth: TrueChoice) -> int | None:

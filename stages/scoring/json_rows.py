@@ -1,4 +1,4 @@
-"""Reads a JSON list, or JSON Lines, one row at a time: parsed whole, BLAB's words fill a gigabyte."""
+"""Reads a JSON list, or JSON Lines, a row at a time: parsed whole, BLAB's words fill a gigabyte."""
 
 import json
 import re

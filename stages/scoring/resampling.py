@@ -1,4 +1,4 @@
-"""Intervals and paired tests. Whole recordings are resampled, as their items rise and fall together."""
+"""Intervals and paired tests. Whole recordings are resampled, as their items are alike."""
 
 from collections.abc import Iterator, Sequence
 

@@ -90,7 +90,7 @@ def _cautions(result: Score, sheet: Sheet, run: Joined) -> Iterator[str]:
     if run.unmatched:
         yield f"Predictions that match no item were ignored; the first is row {run.unmatched[0]}."
     if drafts := sum(asked.is_draft for asked, _ in sheet):
-        yield f"Drafts, whose answers have not had their review: {drafts:,} of {len(sheet):,} items."
+        yield f"Drafts, with unreviewed answers: {drafts:,} of {len(sheet):,} items."
     if not any(judged.tally.true for _, judged in sheet):
         yield "No item has anything to find, so this score says little."
     if 1 < result.recordings < _FEW_RECORDINGS:
