@@ -14,15 +14,18 @@ from pydantic_settings import (
 from earmark.errors import EarmarkError, explain
 from earmark.settings.annotator import AnnotatorSettings
 from earmark.settings.blab import AdSettings, BlabSettings
+from earmark.settings.captions import CaptionSettings
 from earmark.settings.crawl import CrawlSettings, DownloadSettings, RebuildSettings
 from earmark.settings.emotion import EmotionSettings
 from earmark.settings.entities import EntitySettings
+from earmark.settings.images import ImageSettings
 from earmark.settings.mini import MiniSettings
 from earmark.settings.review import ReviewSettings
 from earmark.settings.sources import SourcesSettings
 from earmark.settings.speakers import DiarizationSettings, EventSettings
 from earmark.settings.speech import AlignmentSettings, AsrSettings, ComputeSettings
 from earmark.settings.text_emotion import TextEmotionSettings
+from earmark.settings.translation import TranslationSettings
 
 
 class Settings(BaseSettings):
@@ -44,6 +47,9 @@ class Settings(BaseSettings):
     events: EventSettings = EventSettings()
     emotion: EmotionSettings = EmotionSettings()
     text_emotion: TextEmotionSettings = TextEmotionSettings()
+    translation: TranslationSettings = TranslationSettings()
+    images: ImageSettings = ImageSettings()
+    captions: CaptionSettings = CaptionSettings()
     review: ReviewSettings = ReviewSettings()
     mini: MiniSettings = MiniSettings()
     rebuild: RebuildSettings = RebuildSettings()

@@ -124,8 +124,40 @@ def mark_capitals(request):
     return Reply(entities(*found))
 
 
+_ALPHABETS = {"Japanese": 0x3042, "Chinese": 0x4E00, "Russian": 0x430}
+
+
+def pseudo_translation(request):
+    """Shifts each letter into the language's script, and copies what the prompt says to copy."""
+    prompt = request.prompt
+    language = re.search(r"into (?:Simplified )?(\w+)", prompt)[1]
+    listed = re.search(r"(?m)^- Copy these unchanged: (.*)\.$", prompt)
+    kept = sorted(json.loads(f"[{listed[1]}]") if listed else [], key=len, reverse=True)
+    pieces = "|".join([*(rf"((?<!\w){re.escape(text)}(?![\w#]))" for text in kept), "[A-Za-z]"])
+
+    def shift(found):
+        if found.lastindex:
+            return found[0]
+        place = ord(found[0].lower()) - ord("a")
+        if language in _ALPHABETS:
+            return chr(_ALPHABETS[language] + place)
+        letter = chr(ord("a") + (place + len(language)) % 26)
+        return letter.upper() if found[0].isupper() else letter
+
+    heard = "Copy each one unchanged" in prompt
+    question = json.loads(re.search(r"<question>\n(.*)\n", prompt)[1])
+    return {
+        "question": re.sub(pieces, shift, question),
+        "choices": [
+            {"english": text, "translation": text if heard else re.sub(pieces, shift, text)}
+            for text in request.sentences.values()
+        ],
+    }
+
+
 def answer(request):
     responders = {
+        "question": lambda request: Reply(pseudo_translation(request)),
         "ads": mark_sponsors,
         "entities": mark_capitals,
         "ratings": rate_by_cues,

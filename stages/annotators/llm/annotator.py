@@ -19,7 +19,7 @@ class LlmAnnotator:
 
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._asker = Asker(context)
+        self._asker = context.once(Asker)
 
     def find_ads(self, transcript: Stored[Transcript]) -> Stored[AdFindings]:
         return find_ads(self._context, self._asker, transcript)

@@ -82,7 +82,7 @@ class AnthropicAdapter:
 
     def complete(self, text: str, reply: type[BaseModel]) -> Completion | Fault:
         # Not `parse`, which fails on a truncated reply before its stop reason can be read.
-        message = _fetch(
+        message = fetch(
             _Message,
             lambda: self._client.messages.with_raw_response.create(
                 model=self._model,
@@ -106,7 +106,7 @@ class AnthropicAdapter:
         )
 
     def model_status(self) -> ModelStatus | Fault:
-        model = _fetch(
+        model = fetch(
             _Model, lambda: self._impatient.models.with_raw_response.retrieve(self._model)
         )
         if isinstance(model, Fault):
@@ -119,13 +119,11 @@ class AnthropicAdapter:
         )
 
     def model_ids(self) -> list[str] | Fault:
-        listing = _fetch(
-            _Listing, lambda: self._impatient.models.with_raw_response.list(limit=1000)
-        )
+        listing = fetch(_Listing, lambda: self._impatient.models.with_raw_response.list(limit=1000))
         return listing if isinstance(listing, Fault) else [model.id for model in listing.data]
 
 
-def _fetch(body: type[Body], send: Callable[[], Any]) -> Body | Fault:
+def fetch(body: type[Body], send: Callable[[], Any]) -> Body | Fault:
     try:
         content = send().http_response.content
     except anthropic.APIStatusError as error:

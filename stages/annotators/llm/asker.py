@@ -28,7 +28,7 @@ _REPLY_VERSION = 1
 
 
 class Asker:
-    """One for each run. Safe to share between threads."""
+    """One for each run: get it with `context.once`. Safe to share between threads."""
 
     def __init__(self, context: Context) -> None:
         self.endpoint = Endpoint.of(context.settings.annotator)
@@ -71,14 +71,22 @@ class Asker:
         A bad reply is never stored. It is asked for once more, with its fault named, and then
         raises `RecordingFailed`. `Unavailable` means that no request of this run will be sent.
         """
-        text = prompt.render(**values)
-        # Keyed by the text as sent, so that editing a template's comments repeats no request.
-        recipe, asked = self.recipe("reply", _REPLY_VERSION, reply), digest(text)
-        # Two threads with the same question would pay twice, and might get two answers.
-        with self._asking.setdefault(asked, threading.Lock()):
-            return self._context.results.obtain(
-                recipe, [asked], reply, lambda: self._request(text, reply, validate)
-            ).value
+        recipe = self.recipe("reply", _REPLY_VERSION, reply)
+        return self._obtain(recipe, prompt.render(**values), reply, validate)
+
+    def ask_all(self, texts: Sequence[str], reply: type[Reply]) -> list[Reply | RecordingFailed]:
+        """Like `ask`, for filled prompts that do not depend on each other, side by side."""
+        recipe = self.recipe("reply", _REPLY_VERSION, reply)
+
+        def ask(text: str) -> Reply | RecordingFailed:
+            try:
+                return self._obtain(recipe, text, reply, lambda _: None)
+            except RecordingFailed as error:
+                if isinstance(error, RequestFailed):
+                    self._gate.note_failed_recording(error)
+                return error
+
+        return self.each(ask, texts)
 
     def each(self, ask: Callable[[Part], Answer], parts: Sequence[Part]) -> list[Answer]:
         """`ask` for every part of one recording, side by side. Answers keep the parts' order.
@@ -100,6 +108,17 @@ class Asker:
         if isinstance(gravest, RequestFailed):
             self._gate.note_failed_recording(gravest)
         raise gravest
+
+    def _obtain(
+        self, recipe: Recipe, text: str, reply: type[Reply], validate: Callable[[Reply], str | None]
+    ) -> Reply:
+        # Keyed by the text as sent, so that editing a template's comments repeats no request.
+        asked = digest(text)
+        # Two threads with the same question would pay twice, and might get two answers.
+        with self._asking.setdefault(asked, threading.Lock()):
+            return self._context.results.obtain(
+                recipe, [asked], reply, lambda: self._request(text, reply, validate)
+            ).value
 
     def _request(
         self, text: str, reply: type[Reply], validate: Callable[[Reply], str | None]

@@ -10,8 +10,10 @@ from earmark.hashing import digest
 from earmark.provenance import ModelRef
 from earmark.redaction import MASK, redact
 from earmark.settings.annotator import AnnotatorSettings, Provider, url_fault
+from earmark.settings.images import ImageSettings
 
 _DEFAULT_MODELS = {"anthropic": "claude-sonnet-5-6", "openai": "gpt-5.4-mini"}
+_DEFAULT_IMAGE_MODEL = "gpt-image-2.6-flare"
 _DEFAULT_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
 _LONGEST_QUOTE = 300
 
@@ -23,14 +25,19 @@ class Endpoint:
     provider: Provider
     model: str
     url: str
+    section: str = "annotator"
+    """The settings that chose it, for messages."""
 
     @classmethod
     def of(cls, settings: AnnotatorSettings) -> Self:
         provider = settings.provider
-        variable = f"{provider.upper()}_BASE_URL"
-        url = settings.base_url or os.environ.get(variable, "").strip() or _DEFAULT_URLS[provider]
         model = _DEFAULT_MODELS[provider] if settings.model == "auto" else settings.model
-        return cls(provider, model, url.rstrip("/"))
+        return cls(provider, model, _url(provider, settings.base_url))
+
+    @classmethod
+    def for_images(cls, settings: ImageSettings) -> Self:
+        model = settings.model or _DEFAULT_IMAGE_MODEL
+        return cls("openai", model, _url("openai", settings.base_url.strip()), "images")
 
     @property
     def is_custom(self) -> bool:
@@ -55,7 +62,7 @@ class Endpoint:
 
     @property
     def url_setting(self) -> str:
-        return f"annotator.base_url (or {self.provider.upper()}_BASE_URL)"
+        return f"{self.section}.base_url (or {self.provider.upper()}_BASE_URL)"
 
     def key(self) -> str:
         return os.environ.get(self.key_variable, "").strip()
@@ -66,9 +73,10 @@ class Endpoint:
             raise Unavailable(f"{self.url_setting} {fault}.")
         key = self.key()
         if not key and not (self.provider == "openai" and self.is_custom):
+            keyless = "diffusers" if self.section == "images" else "local"
             raise Unavailable(
-                f"{self.key_variable} is not set. Export it, or set annotator.provider to "
-                '"local", which needs no key.'
+                f"{self.key_variable} is not set. Export it, or set {self.section}.provider to "
+                f'"{keyless}", which needs no key.'
             )
         if not (key.isascii() and key.isprintable()):
             raise Unavailable(
@@ -81,3 +89,8 @@ class Endpoint:
         if key := self.key():
             said = said.replace(key, MASK)
         return " ".join(redact(said).split())[:_LONGEST_QUOTE].rstrip(".")
+
+
+def _url(provider: Provider, configured: str) -> str:
+    variable = os.environ.get(f"{provider.upper()}_BASE_URL", "").strip()
+    return (configured or variable or _DEFAULT_URLS[provider]).rstrip("/")

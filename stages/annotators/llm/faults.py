@@ -20,6 +20,7 @@ class RequestFailed(RecordingFailed):
 
 def error_for(fault: Fault, endpoint: Endpoint) -> Unavailable | RequestFailed:
     host, said, status = endpoint.host, endpoint.quote(fault.said), fault.status
+    section = endpoint.section
     if fault.kind == "unreachable":
         return Unavailable(
             f"{host} cannot be reached ({said}). Check the network and {endpoint.url_setting}."
@@ -40,18 +41,19 @@ def error_for(fault: Fault, endpoint: Endpoint) -> Unavailable | RequestFailed:
     if status == 403:
         return Unavailable(
             f"{host} denies access to {endpoint.model}: {said}. Check what "
-            f"{endpoint.key_variable} is allowed to use, or change annotator.model."
+            f"{endpoint.key_variable} is allowed to use, or change {section}.model."
         )
     if status in (404, 405, 410) or _NO_MODEL.search(fault.said):
         also = f", and check {endpoint.url_setting}" if endpoint.is_custom else ""
         return Unavailable(
             f"{host} has no model {endpoint.model}; it may be retired (HTTP {status}: {said}). "
-            f"Set annotator.model to a current one{also}."
+            f"Set {section}.model to a current one{also}."
         )
     if status == 429:
+        at_once = "images.batch_size" if section == "images" else "annotator.concurrency"
         return Unavailable(
             f"{host} still limits the rate of requests: {said}. Wait, lower "
-            f"annotator.concurrency or raise annotator.max_retries. {RESUME}"
+            f"{at_once} or raise annotator.max_retries. {RESUME}"
         )
-    advice = "Try again later" if status and status >= 500 else "Check the [annotator] settings"
+    advice = "Try again later" if status and status >= 500 else f"Check the [{section}] settings"
     return RequestFailed(f"{host} answered HTTP {status}: {said}. {advice}.")

@@ -63,12 +63,7 @@ class OpenAiAdapter:
     def __init__(self, endpoint: Endpoint, settings: AnnotatorSettings) -> None:
         self._endpoint = endpoint
         self._max_tokens = settings.max_output_tokens
-        self._client = openai.OpenAI(
-            api_key=endpoint.key() or _NO_KEY,
-            base_url=endpoint.url,
-            max_retries=settings.max_retries,
-            timeout=openai.Timeout(settings.timeout_s, connect=CONNECT_TIMEOUT_S),
-        )
+        self._client = new_client(endpoint, settings)
         self._impatient = self._client.with_options(max_retries=0, timeout=PREFLIGHT_TIMEOUT_S)
         self._older_server = False
 
@@ -92,20 +87,20 @@ class OpenAiAdapter:
 
     def model_status(self) -> ModelStatus | Fault:
         models = self._impatient.models.with_raw_response
-        model = _fetch(_Model, lambda: models.retrieve(self._endpoint.model))
+        model = fetch(_Model, lambda: models.retrieve(self._endpoint.model))
         if isinstance(model, Fault):
             return model
         end = model.shutdown_date
         return ModelStatus(retired=bool(end and end < datetime.now(UTC).date()), retires_on=end)
 
     def model_ids(self) -> list[str] | Fault:
-        listing = _fetch(_Listing, self._impatient.models.with_raw_response.list)
+        listing = fetch(_Listing, self._impatient.models.with_raw_response.list)
         return listing if isinstance(listing, Fault) else [model.id for model in listing.data]
 
     def _send(self, text: str, reply: type[BaseModel], older: bool) -> _Answer | Fault:
         # The SDK's one public way from a model to a strict schema.
         schema = openai.pydantic_function_tool(reply)["function"]["parameters"]
-        return _fetch(
+        return fetch(
             _Answer,
             lambda: self._client.chat.completions.with_raw_response.create(
                 model=self._endpoint.model,
@@ -121,6 +116,15 @@ class OpenAiAdapter:
         )
 
 
+def new_client(endpoint: Endpoint, settings: AnnotatorSettings) -> openai.OpenAI:
+    return openai.OpenAI(
+        api_key=endpoint.key() or _NO_KEY,
+        base_url=endpoint.url,
+        max_retries=settings.max_retries,
+        timeout=openai.Timeout(settings.timeout_s, connect=CONNECT_TIMEOUT_S),
+    )
+
+
 def _rejects_newer_fields(answer: _Answer | Fault) -> bool:
     return (
         isinstance(answer, Fault)
@@ -129,7 +133,7 @@ def _rejects_newer_fields(answer: _Answer | Fault) -> bool:
     )
 
 
-def _fetch(body: type[Body], send: Callable[[], Any]) -> Body | Fault:
+def fetch(body: type[Body], send: Callable[[], Any]) -> Body | Fault:
     try:
         content = send().http_response.content
     except openai.APIStatusError as error:

@@ -24,11 +24,13 @@ def numbered_lines(texts: Iterable[str]) -> str:
     return "\n".join(f"[{number}] {quoted(text)}" for number, text in enumerate(texts, 1))
 
 
-def require_shown(prompt: PromptFile, values: Mapping[str, object], name: str) -> None:
-    """A model that is shown nothing finds nothing, and that would pass for an answer."""
+def require_shown(prompt: PromptFile, values: Mapping[str, object], *names: str) -> str:
+    """The filled prompt. A model that is shown nothing finds nothing, and is believed."""
     shown = prompt.render(**values)
-    if not all(line in shown for line in str(values[name]).splitlines()):
-        raise Unavailable(
-            f"{OVERRIDES_FOLDER}/{prompt.name} does not show the {name} to the model. "
-            f"Put {{{{ {name} }}}} back into it."
-        )
+    for name in names:
+        if not all(line in shown for line in str(values[name]).splitlines()):
+            raise Unavailable(
+                f"{OVERRIDES_FOLDER}/{prompt.name} does not show the {name} to the model. "
+                f"Put {{{{ {name} }}}} back into it."
+            )
+    return shown

@@ -1,0 +1,1 @@
+"""One image for each choice of an EXAM² question."""

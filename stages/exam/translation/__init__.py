@@ -1,0 +1,1 @@
+"""Translates EXAM² questions, and checks the translations."""

@@ -1,0 +1,91 @@
+"""What a machine can tell is wrong with a translation."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from earmark.exam import Question, Translation
+from earmark.stages.exam.translation.glossary import Glossary
+from earmark.stages.exam.translation.language import Language, language_of
+from earmark.stages.exam.translation.numerals import number_fault, spelled_numbers
+from earmark.stages.exam.translation.script import script_fault
+from earmark.stages.exam.translation.verbatim import choices_are_heard, notation_in, quotes_in
+
+_LABEL = re.compile(
+    r"(?:(?i:option|opción|pilihan|antwort) |选项|選択肢)?[(\[【]?"
+    r"(\d|[A-Ha-h]|[一二三四五六七八])(?:[.:](?!\d|\w\.)|[)\]】、]| [-–] )|([-•*·] |[①-⑧])"
+)
+
+
+def find_faults(question: Question, translation: Translation, glossary: Glossary) -> list[str]:
+    """Each is worded for both the translator's second try and the reviewer."""
+    language = language_of(translation.language)
+    count, given = len(question.choices), len(translation.choices)
+    if given != count:
+        return [f"there are {given} choices in place of {count}"]
+    found = text_faults(question.text, translation.question, language, glossary)
+    faults = [f"the question {fault}" for fault in found]
+    heard = choices_are_heard(question)
+    seen: dict[str, tuple[int, str]] = {}
+    for number, (source, text) in enumerate(
+        zip(question.choices, translation.choices, strict=True), 1
+    ):
+        if not heard:
+            found = text_faults(source, text, language, glossary)
+            faults += [f"choice {number} {fault}" for fault in found]
+        elif comparable(source) != comparable(text):
+            faults.append(f'choice {number} is heard in the audio, and must stay "{source}"')
+        first, its_source = seen.setdefault(comparable(text), (number, source))
+        if first != number and (
+            comparable(its_source) != comparable(source) or text == translation.choices[first - 1]
+        ):
+            faults.append(f"choices {first} and {number} have become the same")
+    return faults
+
+
+def text_faults(source: str, text: str, language: Language, glossary: Glossary) -> list[str]:
+    if not text.strip():
+        return ["is empty"]
+    # Full-width digits and letters are the same digits and letters.
+    plain_source, plain = (unicodedata.normalize("NFKC", each) for each in (source, text))
+    faults = [
+        _added_label(plain_source, text if text[0] in "①②③④⑤⑥⑦⑧" else plain),
+        script_fault(plain_source, plain, language),
+        *(list(_changed(plain_source, plain)) or [number_fault(plain_source, plain, language)]),
+    ]
+    unquoted = source
+    for quote in quotes_in(source):
+        unquoted = re.sub(rf"(?<!\w){re.escape(quote)}(?!\w)", " ", unquoted)
+    for term in glossary.terms_in(unquoted):
+        if not term.is_used_in(text):
+            faults.append(f'must say "{term.translated}" for "{term.english}"')
+    return [fault for fault in faults if fault]
+
+
+def comparable(text: str) -> str:
+    """Without what a reader would not notice as a difference."""
+    return "".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".。!")
+
+
+def _added_label(source: str, text: str) -> str | None:
+    label = _LABEL.match(text)
+    if not label or _LABEL.match(source) or (label[1] and re.match(rf"{label[1]}\b[^ ]", source)):
+        return None
+    # German writes "first speaker" as "1. Sprecher".
+    is_ordinal = label[0].endswith(".") and re.match(r"(?i)(the )?\w+(st|nd|rd|th) ", source)
+    if is_ordinal and label[1] in {*spelled_numbers(source), *re.findall(r"\d", source)}:
+        return None
+    return f'begins with added numbering, "{label[0].strip()}"'
+
+
+def _changed(source: str, text: str) -> Iterator[str]:
+    notation = notation_in(source)
+    for symbol in dict.fromkeys(notation):
+        # German writes minor keys in lower case. "Ab" is not "Ab7", nor "C" "C#".
+        forms = f"{re.escape(symbol)}|{re.escape(symbol.lower())}(?=-Moll)"
+        if not re.search(rf"(?<![A-Za-z])(?:{forms})(?![A-Za-zÀ-ÿ\d#♯♭]|[:/][A-Za-z\d(])", text):
+            yield f'must keep the notation "{symbol}"'
+    for quote in quotes_in(source):
+        kept = rf"(?i)(?<![a-z]){re.escape(quote)}(?![a-z])".replace("’", "'")
+        if quote not in notation and not re.search(kept, text.replace("’", "'")):
+            yield f'must keep "{quote}" in English'

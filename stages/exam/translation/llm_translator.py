@@ -1,0 +1,75 @@
+"""Translation by an LLM. It sees the wording alone, never the answer."""
+
+from collections.abc import Sequence
+
+from earmark.annotator_prompts.loader import load_prompt
+from earmark.annotator_prompts.translation_reply import TranslationReply
+from earmark.errors import RecordingFailed
+from earmark.exam import Question, Translation
+from earmark.plain_text import plain_line
+from earmark.stages.annotators.llm.asker import Asker
+from earmark.stages.annotators.llm.quoting import numbered_lines, quoted, require_shown
+from earmark.stages.context import Context
+from earmark.stages.exam.translation.checks import comparable
+from earmark.stages.exam.translation.glossary import Glossary
+from earmark.stages.exam.translation.language import Language
+from earmark.stages.exam.translation.translator import STAGE, VERSION, Job
+from earmark.stages.exam.translation.verbatim import choices_are_heard, verbatim_in
+
+PROMPT = "translation.j2"
+
+
+class LlmTranslator:
+    def __init__(self, context: Context, language: Language, glossary: Glossary) -> None:
+        self._language, self._glossary = language, glossary
+        self._settings = context.settings.translation
+        self._asker = context.once(Asker)
+        self._prompt = load_prompt(context.workspace, PROMPT)
+        self.recipe = self._asker.recipe(
+            STAGE, VERSION, TranslationReply, self._prompt, language=language.code
+        )
+        self.at_once = None if self._settings.batch else 200
+
+    def draft(self, jobs: Sequence[Job]) -> list[Translation | RecordingFailed]:
+        texts = [self._request(job) for job in jobs]
+        replies = self._asker.ask_all(texts, TranslationReply)
+        return [
+            reply if isinstance(reply, RecordingFailed) else self._read(reply, job.question)
+            for job, reply in zip(jobs, replies, strict=True)
+        ]
+
+    def _request(self, job: Job) -> str:
+        question, earlier = job.question, job.earlier
+        texts = (question.text, *question.choices)
+        terms = dict.fromkeys(term for text in texts for term in self._glossary.terms_in(text))
+        values = {
+            "language": self._language.name,
+            "question": quoted(question.text),
+            "choices": numbered_lines(question.choices),
+            "heard": choices_are_heard(question),
+            "verbatim": list(dict.fromkeys(quoted(v) for t in texts for v in verbatim_in(t))),
+            "terms": [f"{quoted(term.english)}: {quoted(term.translated)}" for term in terms],
+            "earlier": [quoted(t) for t in (earlier.question, *earlier.choices)] if earlier else [],
+            "faults": [quoted(fault) for fault in earlier.faults] if earlier else [],
+        }
+        return require_shown(self._prompt, values, "language", "question", "choices")
+
+    def _read(self, reply: TranslationReply, question: Question) -> Translation:
+        """A choice is placed by the English that the reply repeats, and stays English if lost."""
+        sources = [comparable(choice) for choice in question.choices]
+        repeated = [comparable(choice.english) for choice in reply.choices]
+        texts = [plain_line(choice.translation) for choice in reply.choices]
+        text, faults = plain_line(reply.question), []
+        if len(repeated) != len(sources):
+            faults.append(f"there were {len(repeated)} choices in place of {len(sources)}")
+        elif repeated != sources:
+            faults.append("the choices were not repeated exactly and in their order")
+        if faults:
+            placed = dict(zip(repeated, texts, strict=True))
+            texts = [placed.get(comparable(choice), choice) for choice in question.choices]
+        return Translation(
+            language=self._language.code,
+            question=text or question.text,
+            choices=tuple(texts),
+            faults=(*faults, *([] if text else ["the question was left out"])),
+        )

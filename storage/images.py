@@ -1,0 +1,85 @@
+"""PNG files, named by their digest."""
+
+import io
+from pathlib import Path
+
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from earmark.errors import EarmarkError
+from earmark.exam import Picture
+from earmark.hashing import digest_bytes
+from earmark.storage.files import Files
+
+MAX_MEGABYTES = 25
+MAX_MEGAPIXELS = 64
+LONGEST_EDGE = 1024
+
+# Not all that Pillow knows: for some formats it starts other programs.
+_FORMATS = ("PNG", "JPEG", "WEBP", "AVIF", "GIF", "BMP", "TIFF")
+
+
+class Images:
+    def __init__(self, files: Files) -> None:
+        self._files = files
+
+    def add(self, image: Image.Image) -> str:
+        """Returns the digest. Only the pixels are kept: metadata can tell where a photo is from."""
+        png = io.BytesIO()
+        Image.frombytes(image.mode, image.size, image.tobytes()).save(png, "PNG")
+        digest = digest_bytes(png.getvalue())[:16]
+        if self._files.read(_path(digest)) != png.getvalue():
+            self._files.write(_path(digest), png.getvalue())
+        return digest
+
+    def add_file(self, path: Path) -> Picture:
+        """A reviewer's own image."""
+        try:
+            with path.open("rb") as file:
+                data = file.read(MAX_MEGABYTES * 2**20 + 1)
+        except OSError as error:
+            raise EarmarkError(f"{path} cannot be read: {error.strerror}.") from None
+        return self.add_bytes(data, str(path))
+
+    def add_bytes(self, data: bytes, name: str) -> Picture:
+        """The content of a reviewer's own image file. `name` is for messages."""
+        return Picture(digest=self.add(decode_image(data, name)), kind="supplied")
+
+    def read(self, picture: Picture) -> bytes:
+        png = self._files.read(_path(picture.digest))
+        if png is None or digest_bytes(png)[:16] != picture.digest:
+            raise EarmarkError(
+                f"{self._files.location}/{_path(picture.digest)} is missing or damaged. Restore it "
+                "from a backup, or delete results/image and results/pictures and curate again."
+            )
+        return png
+
+
+def decode_image(data: bytes, name: str, longest_edge: int = LONGEST_EDGE) -> Image.Image:
+    """Upright, in RGB on white, and shrunk to fit."""
+    if len(data) > MAX_MEGABYTES * 2**20:
+        raise EarmarkError(f"{name} is larger than the limit of {MAX_MEGABYTES} MB. Shrink it.")
+    try:
+        opened = Image.open(io.BytesIO(data), formats=_FORMATS)
+        if opened.width * opened.height > MAX_MEGAPIXELS * 10**6:
+            raise Image.DecompressionBombError
+        image = ImageOps.exif_transpose(opened)
+        if image.mode.startswith("I;16"):
+            # Converting would clip all but the darkest greys to white.
+            image = image.convert("I").point(lambda level: level / 257)
+        image = image.convert("RGBA")
+    except Image.DecompressionBombError:
+        raise EarmarkError(
+            f"{name} has more than the limit of {MAX_MEGAPIXELS} megapixels. Shrink it."
+        ) from None
+    except UnidentifiedImageError:
+        raise EarmarkError(
+            f"{name} is not an image that Earmark reads. Save it as PNG or JPEG."
+        ) from None
+    except (OSError, ValueError, SyntaxError) as error:
+        raise EarmarkError(f"{name} is damaged ({error}). Save it again.") from None
+    image.thumbnail((longest_edge, longest_edge), Image.Resampling.LANCZOS)
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+
+
+def _path(digest: str) -> str:
+    return f"images/{digest}.png"
