@@ -8,6 +8,7 @@ import typer
 
 from earmark.cli.console import counted, open_workspace, out, print_set_aside
 from earmark.cli.progress import progress_bars
+from earmark.errors import Unavailable
 from earmark.recording import Refusal
 from earmark.stages.context import Context
 
@@ -67,7 +68,9 @@ def add(
         f"{changes['unchanged']} unchanged, {len(refusals)} set aside."
     )
     if adder.blocked:
-        raise next(iter(adder.blocked.values()))
+        cause = next(iter(adder.blocked.values()))
+        left = counted(adder.untried, "source")
+        raise Unavailable(f"{cause} Run this command again for the {left} left.")
 
 
 @app.command()

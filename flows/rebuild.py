@@ -1,4 +1,4 @@
-"""The rebuild: recheck, crawl, curate, and package a dated release that says what changed."""
+"""The rebuild: recheck, crawl, take verdicts, curate, and package a dated release."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,6 +12,8 @@ from prefect.schedules import Cron, Schedule
 from earmark.errors import EarmarkError
 from earmark.flows.crawling import crawl_for, source_step
 from earmark.flows.curate import TasksStopped, bounded_threads, curate, open_context
+from earmark.review_exports.importing import import_files
+from earmark.review_exports.outbox import local_folder, returned_files
 from earmark.settings.crawl import RebuildSettings
 from earmark.stages.blab.table import TASKS, tasks_named
 from earmark.stages.blab.task import BlabTask
@@ -40,7 +42,7 @@ class RebuildIncomplete(EarmarkError):
 
 @flow(name="rebuild-dataset", task_runner=bounded_threads(), persist_result=False)
 def rebuild_dataset(workspace: str, crawl: bool = True) -> Rebuilt:
-    """Recheck the sources, crawl, curate, and package a dated release.
+    """Recheck the sources, crawl, import returned reviews, curate, and package a dated release.
 
     Args:
         workspace: The workspace's folder or URL.
@@ -50,11 +52,16 @@ def rebuild_dataset(workspace: str, crawl: bool = True) -> Rebuilt:
     settings, tasks = context.settings.rebuild, _tasks(context)
     series_folder(context)  # A bad setting should stop the run before its hours of work.
 
-    sources = [source_step("recheck", partial(recheck_sources, context))]
+    sources = [rechecked := source_step("recheck", partial(recheck_sources, context))]
     if crawl and (crawled := crawl_for(context, tasks)):
         sources.append(crawled)
     if crawl and settings.feeds:
         sources.append(source_step("feeds", partial(add_configured_feeds, context)))
+    unread: tuple[str, ...] = ()
+    # Before curating, whose export would send out again what has just come back.
+    if (inbox := _inbox(context)) and (returned := returned_files(inbox)):
+        sources.append(reviews := source_step("reviews", partial(_import, context, returned)))
+        unread = reviews.warnings
 
     curation, faults = None, []
     try:
@@ -63,7 +70,11 @@ def rebuild_dataset(workspace: str, crawl: bool = True) -> Rebuilt:
         except TasksStopped as error:
             curation = error.summary
             faults.append(str(error))
-        release, changes = package_dated(context, datetime.now(ZoneInfo(settings.timezone)).date())
+        if unread:
+            # Such a file may hold a rejection, or a sensitive flag.
+            raise EarmarkError(f"Mend or remove what cannot be read in {inbox}. {unread[0]}")
+        today = datetime.now(ZoneInfo(settings.timezone)).date()
+        release, changes = package_dated(context, today, all_rechecked=not rechecked.warnings)
     except EarmarkError as error:
         message = " ".join([*faults, f"No release was written: {error}"])
         raise RebuildIncomplete(message, Rebuilt(tuple(sources), curation)) from None
@@ -85,6 +96,21 @@ def schedule(settings: RebuildSettings) -> Schedule | None:
             f"rebuild.cron is {settings.cron!r}, which is no cron schedule. "
             'Give minute, hour, day, month and weekday, as in "0 3 1 * *".'
         ) from None
+
+
+def _inbox(context: Context) -> Path | None:
+    """A remote workspace has none, unless the setting names a folder on this machine."""
+    try:
+        return local_folder(context, "review.inbox", context.settings.review.inbox)
+    except EarmarkError:
+        return None
+
+
+def _import(context: Context, returned: list[Path]) -> StepReport:
+    outcomes = [outcome for _, outcome in import_files(context, returned)]
+    new = sum(outcome.new for outcome in outcomes if not isinstance(outcome, EarmarkError))
+    faults = tuple(str(outcome) for outcome in outcomes if isinstance(outcome, EarmarkError))
+    return StepReport(f"Verdicts: {new:,} new.", warnings=faults)
 
 
 def _tasks(context: Context) -> list[BlabTask]:

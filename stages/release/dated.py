@@ -32,7 +32,7 @@ def latest_release(context: Context) -> Path | None:
     return next((path for _, path in newest_first if (path / MANIFEST_FILE).is_file()), None)
 
 
-def package_dated(context: Context, day: date) -> tuple[Path, Changes]:
+def package_dated(context: Context, day: date, all_rechecked: bool = True) -> tuple[Path, Changes]:
     """Writes 2026-12-01, or 2026-12-01.2 if that exists, and so on."""
     series = series_folder(context)
     found: list[Changes] = []
@@ -41,6 +41,8 @@ def package_dated(context: Context, day: date) -> tuple[Path, Changes]:
         new = Release(folder.root)
         found.append(changes := diff_releases(previous or _emptied(new), new))
         since = f"Since the release {previous.folder.name}." if previous else "The first release."
+        if not all_rechecked:
+            since += " Some sources gave no answer, and were kept without a new licence check."
         folder.write("changes.json", changes.model_dump_json(indent=2) + "\n")
         folder.write("CHANGES.md", f"{changes_markdown(changes)}\n{since}\n")
 

@@ -74,6 +74,8 @@ class Adder:
         self._seen: dict[str, Request] = {}
         self.blocked: dict[str, Unavailable] = {}
         """By host. After a spent quota or a bot check it is asked nothing more."""
+        self.untried = 0
+        """How many sources were left for a later run because of that."""
 
     def add(self, request: Request) -> Iterator[Taken | Refusal]:
         if request.row is None:
@@ -120,6 +122,7 @@ class Adder:
     def _add_url(self, url: str, request: Request) -> Iterator[Taken | Refusal]:
         host = "youtube.com" if youtube_id(url) else urlsplit(url).netloc
         if host in self.blocked:
+            self.untried += 1
             return
         language = self._context.settings.asr.language
         text = read_transcript(request.transcript, language) if request.transcript else None
@@ -136,6 +139,7 @@ class Adder:
             )
         except Unavailable as error:
             self.blocked[host] = error
+            self.untried += 1
 
 
 def _source(request: Request) -> str:

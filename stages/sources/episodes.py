@@ -25,7 +25,10 @@ def add_episodes(
     # An episode keeps its name when its audio moves to another URL.
     names = {o.guid: o.source for o in downloads.origins.values() if o.feed == feed}
     if not licence and not any(episode.licences for episode in episodes):
-        raise UsageError(f"The feed {shown(feed)} states no licence. Name it with --license.")
+        raise UsageError(
+            f"The feed {shown(feed)} states no licence that is clearly its episodes'. "
+            "Name it with --license."
+        )
     for episode in episodes:
         source = names.get(episode.guid) or _source(feed, episode)
         try:
@@ -88,6 +91,9 @@ def _add(
         return Refusal(source=source, reason=why)
     check_stated_length(episode.seconds)
     with scratch_file() as file:
-        if fetch(downloads.context, episode.url, file).is_markup:
+        fetched = fetch(downloads.context, episode.url, file)
+        if fetched.is_markup:
             raise RecordingFailed("The server sent a web page in place of its audio.")
-        return downloads.take(origin, Candidate(file, source, credit))
+        # Feeds get lengths wrong, so a file of just the stated size is whole whatever it lasts.
+        stated_ms = 0 if fetched.size == episode.size else round((episode.seconds or 0) * 1000)
+        return downloads.take(origin, Candidate(file, source, credit, stated_ms=stated_ms))

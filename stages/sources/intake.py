@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from earmark.errors import EarmarkError, SetAside
+from earmark.errors import EarmarkError, RecordingFailed, SetAside
 from earmark.hashing import digest, digest_file
 from earmark.recording import Audio, Credit, Recording, Refusal, Withdrawal
 from earmark.settings.sources import SourcesSettings
@@ -20,6 +20,8 @@ from earmark.storage.workspace import Workspace
 
 # Decoders disagree a little on where a file ends, and subtitles linger.
 _OVERRUN_MS = 5000
+# Hosts that splice in ads restate an episode's length by a minute or two.
+LENGTH_SLACK = 0.1
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Candidate:
     transcript: Text | None = None
     titled: bool = True
     """False if the title is only the file's name."""
+    stated_ms: int = 0
+    """What its source says it lasts, for a download that may have been cut short."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,7 @@ class Intake:
         return source_key(source) in self._barred
 
     def take(self, candidate: Candidate) -> Taken | Refusal:
-        """A file that cannot be used is noted with its reason, and raises nothing."""
+        """A file that cannot be used is noted with its reason. Only one cut short raises."""
         if removed := self._barred.get(source_key(candidate.source)):
             return Refusal(source=candidate.source, reason=f"It {_was_removed(removed)}")
         try:
@@ -126,6 +130,7 @@ class Intake:
 
     def _check(self, candidate: Candidate, audio: Audio) -> Recording | None:
         """Gives the recording that has exactly this audio, if the candidate may update it."""
+        _check_whole(candidate.stated_ms, audio)
         earlier = self._catalogue.get(audio.id)
         if earlier and earlier.is_removed:
             raise SetAside(f"It has the audio of a recording that {_was_removed(earlier)}")
@@ -177,6 +182,14 @@ def _is_second_copy(candidate: Candidate, earlier: Recording) -> bool:
         return True
     brings_transcript = candidate.transcript and not earlier.supplied_transcript
     return Path(earlier.source).exists() and not brings_transcript
+
+
+def _check_whole(stated_ms: int, audio: Audio) -> None:
+    if stated_ms - audio.duration_ms > max(LENGTH_SLACK * stated_ms, _OVERRUN_MS):
+        raise RecordingFailed(
+            f"The download lasts {clock(audio.duration_ms)}, but its source says "
+            f"{clock(stated_ms)}. If it is whole, add its own URL."
+        )
 
 
 def _check_fit(text: Text, audio: Audio, source: str) -> None:

@@ -4,21 +4,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from earmark.errors import EarmarkError, RecordingFailed, SetAside
+from earmark.errors import EarmarkError, RecordingFailed, SetAside, UsageError
 from earmark.recording import Recording, Refusal, Withdrawal
 from earmark.span import clock
 from earmark.stages.context import Context
 from earmark.stages.sources.downloads import SOURCE_CAUSES, Downloads, evidence, scratch_file
 from earmark.stages.sources.feeds import Episode, read_feed
-from earmark.stages.sources.intake import Intake
+from earmark.stages.sources.intake import LENGTH_SLACK, Intake
 from earmark.stages.sources.stated_licence import allowed_among
 from earmark.stages.sources.web import Gone, fetch, probe
 from earmark.stages.sources.youtube.api import PAGE_SIZE, YouTube
 from earmark.stages.sources.youtube.fitness import CREATIVE_COMMONS, GONE, same_length
+from earmark.stages.sources.youtube.videos import youtube_licence
 from earmark.storage.crawl import Origin, Video
-
-# Hosts that splice in ads restate an episode's length by a minute or two.
-_EPISODE_SLACK = 0.1
 
 
 @dataclass
@@ -47,7 +45,8 @@ _Answers = Iterator[tuple[Recording, _Finding | str]]
 def recheck(context: Context, intake: Intake) -> RecheckReport:
     """Only a source's own answer withdraws a recording, or brings it back. Local files stay."""
     downloads, report = context.once(Downloads, intake), RecheckReport()
-    videos, by_feed = [], defaultdict(list)
+    videos: list[tuple[Origin, Recording]] = []
+    by_feed: dict[str | None, list[tuple[Origin, Recording]]] = defaultdict(list)
     for origin in downloads.origins.values():
         recording = downloads.recording_of(origin.source)
         if recording is None or recording.source != origin.source:
@@ -98,10 +97,13 @@ def _ask_youtube(context: Context, held: _Held) -> _Answers:
             yield from ((recording, str(error)) for _, recording in held[start:])
             return
         for origin, recording in batch:
-            yield recording, _of_video(origin, recording, videos.get(str(origin.video_id)))
+            video = videos.get(str(origin.video_id))
+            yield recording, _of_video(context, origin, recording, video)
 
 
-def _of_video(origin: Origin, recording: Recording, video: Video | None) -> _Finding | str:
+def _of_video(
+    context: Context, origin: Origin, recording: Recording, video: Video | None
+) -> _Finding | str:
     if video is None:
         return _Finding(origin, Withdrawal(cause="gone", reason=GONE))
     if video.licence is None or (video.licence == CREATIVE_COMMONS and video.seconds is None):
@@ -113,7 +115,11 @@ def _of_video(origin: Origin, recording: Recording, video: Video | None) -> _Fin
     before = origin.stated_seconds or recording.audio.duration_ms / 1000
     if video.seconds and not same_length(before, video.seconds):
         return _Finding(origin, _edited(before, video.seconds))
-    return _Finding(origin)
+    try:
+        # One that was added without a key may bear a licence that YouTube does not offer.
+        return _Finding(origin, licence=youtube_licence(context.settings, recording.credit.licence))
+    except UsageError as error:
+        return _Finding(origin, Withdrawal(cause="licence_changed", reason=str(error)))
 
 
 def _ask_server(context: Context, feed: str | None, held: _Held) -> _Answers:
@@ -169,7 +175,7 @@ def _of_episode(context: Context, origin: Origin, episode: Episode) -> _Finding:
         silent = "Its feed no longer states a licence."
         return _Finding(origin, Withdrawal(cause="licence_changed", reason=silent))
     before, now = origin.stated_seconds, episode.seconds
-    if before and now and abs(now - before) > _EPISODE_SLACK * before:
+    if before and now and abs(now - before) > LENGTH_SLACK * before:
         return _Finding(origin, _edited(before, now))
     return _Finding(origin, licence=licence)
 

@@ -103,6 +103,8 @@ def _response(context: Context, method: str, url: str) -> Iterator[httpx2.Respon
                 raise kind(
                     f"The server answered {status} {httpx2.codes.get_reason_phrase(status)}."
                 )
+            if _is_part(response):
+                raise _Passing("The server sent only a part of it.")
             yield response
     except (httpx2.UnsupportedProtocol, httpx2.InvalidURL, UnicodeError):
         raise SetAside("It leads to an address that is not an http or https URL.") from None
@@ -123,6 +125,13 @@ def _client(context: Context) -> httpx2.Client:
         # Nothing closes this client, so it keeps no socket.
         limits=httpx2.Limits(max_keepalive_connections=0),
     )
+
+
+def _is_part(response: httpx2.Response) -> bool:
+    """No range is asked for, but some caches answer with one, which may be the whole file."""
+    size = _stated_size(response) or 0
+    whole = response.headers.get("content-range") == f"bytes 0-{size - 1}/{size}"
+    return response.status_code == httpx2.codes.PARTIAL_CONTENT and not whole
 
 
 def _stated_size(response: httpx2.Response) -> int | None:

@@ -1,5 +1,4 @@
 import json
-import signal
 import subprocess
 import time
 from pathlib import Path
@@ -10,11 +9,13 @@ from earmark.errors import EarmarkError
 from earmark.flows.curate import TASK_FLOWS
 from earmark.flows.deployments import deployments
 from earmark.flows.rebuild import RebuildIncomplete, rebuild_dataset
+from earmark.stages.release.reader import Release
 from tests.support import youtube_server
 from tests.support.commands import command, earmark, without_server
 from tests.support.recordings import TALK, add_file, add_scripted, files_of, write_noise
+from tests.support.reviewing import WORDS, Desk, on
 from tests.support.web_server import item, rss, sound
-from tests.support.youtube_server import KEY, SPENT_QUOTA, held
+from tests.support.youtube_server import KEY, SPENT_QUOTA, held, run_crawl
 
 youtube = youtube_server.youtube
 WALKS = '[crawl.queries]\nentire_duration = ["walk"]\n'
@@ -50,6 +51,7 @@ def test_a_second_month_lists_each_change_and_leaves_the_first_release_alone(
         "new": ("added", "new recording"),
     }
     assert (files_of(first), first.name < second.name) == (before, True)
+    assert "licence check" not in (second / "CHANGES.md").read_text()
     assert "1 unchanged" in (second / "CHANGES.md").read_text()
     assert "changes.json" in json.loads((second / "manifest.json").read_text())["checksums"]
 
@@ -74,6 +76,33 @@ def test_drafts_stay_out_on_request(workspace, tmp_path, prefect_server):
     with pytest.raises(RebuildIncomplete, match=r"No release was written.*reviewed"):
         rebuild_dataset(workspace.location)
     assert workspace.files.names("releases") == []
+
+
+def test_returned_verdicts_count_and_an_unreadable_file_stops_the_release(
+    workspace, tmp_path, prefect_server
+):
+    desk = Desk(workspace, tmp_path)
+    desk.add("talk", TALK[:3])
+    [words] = desk.words()
+    (inbox := Path(workspace.location, "review", "inbox")).mkdir(parents=True)
+    desk.saved(on(words, "accept")).rename(inbox / "ann.json")
+    (inbox / "bo.json").write_text("{")
+    with pytest.raises(RebuildIncomplete, match=r"No release was written.*bo\.json"):
+        rebuild_dataset(workspace.location)
+    (inbox / "bo.json").unlink()
+    [released] = Release(rebuild_dataset(workspace.location).release).items(WORDS)
+    assert released.labels == "reviewed"
+
+
+def test_a_release_says_that_its_licences_could_not_be_rechecked(
+    workspace, youtube, prefect_server
+):
+    configure(workspace, WALKS)
+    youtube.upload()
+    run_crawl(workspace)
+    youtube.faults["videos"] = SPENT_QUOTA
+    release = rebuild_dataset(workspace.location, crawl=False).release
+    assert "without a new licence check" in (release / "CHANGES.md").read_text()
 
 
 def test_the_ad_deployment_crawls_for_paid_placements(workspace, youtube, prefect_server):
@@ -106,6 +135,6 @@ def test_the_schedule_fires_a_rebuild(workspace, tmp_path):
                 assert served.poll() is None
                 time.sleep(0.5)
         finally:
-            served.send_signal(signal.SIGINT)
+            served.terminate()  # A shell's background jobs ignore SIGINT.
             served.wait(timeout=120)
     assert changes_in(written[0]) == {"talk": ("added", "new recording")}

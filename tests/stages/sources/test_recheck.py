@@ -1,13 +1,13 @@
 import pytest
 
+from benchmarks.reuploads import write_reupload
 from earmark.stages.context import Context
 from earmark.stages.sources.intake import Intake
 from earmark.stages.sources.recheck import recheck
 from tests.support import youtube_server
-from tests.support.reuploads import write_reupload
 from tests.support.speech_like import babble
 from tests.support.web_server import Reply, add, item, rss, sound
-from tests.support.youtube_server import SPENT_QUOTA, held, run_crawl
+from tests.support.youtube_server import KEY, SPENT_QUOTA, held, run_crawl
 
 youtube = youtube_server.youtube
 
@@ -38,9 +38,18 @@ def test_a_check_that_fails_withdraws_nothing(workspace, youtube, fault):
     assert (report.checked, report.unchecked.total(), held(workspace)) == (0, 1, [upload.id])
 
 
+def test_the_api_corrects_a_licence_that_was_claimed_without_a_key(workspace, youtube, monkeypatch):
+    monkeypatch.delenv("YOUTUBE_API_KEY")
+    for claim in ("CC0", "CC BY 3.0"):
+        add(workspace, f"https://youtu.be/{youtube.upload().id}", claim)
+    monkeypatch.setenv("YOUTUBE_API_KEY", KEY)
+    assert causes_after_recheck(workspace) == [None, None]
+    assert {r.credit.licence for r in workspace.catalogue.all()} == {"CC-BY", "CC-BY-3.0"}
+
+
 def test_a_video_that_returns_does_not_join_its_reupload(workspace, youtube, tmp_path):
     first, second = (
-        write_reupload(tmp_path / f"{kbps}.mp3", babble(1, 40), "libmp3lame", 22_050, kbps)
+        write_reupload(tmp_path / f"{kbps}.mp3", babble(1, 40), "libmp3lame", 22_050, kbps, 0, 0)
         for kbps in (64, 32)
     )
     original = youtube.upload(media=first.read_bytes(), duration="PT40S")

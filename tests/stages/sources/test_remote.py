@@ -131,6 +131,33 @@ def test_an_episodes_closed_licence_beats_the_feeds_and_the_users(workspace, web
     assert (name in refused.reason, taken.change, web.asked("/a.wav")) == (True, "added", [])
 
 
+def test_an_episode_far_shorter_than_its_feed_says_is_tried_again(workspace, web):
+    episode = item("a", extra="<itunes:duration>0:20</itunes:duration>")
+    feed, whole = publish(web, episode), sound("a", 20)
+    web.pages["/a.wav"] = [Reply(whole[:160_044], headers={"Content-Length": None}), whole]
+    assert "lasts 0:05.0, but its source says 0:20.0" in add(workspace, feed)[0].reason
+    assert workspace.catalogue.all() == []
+    assert add(workspace, feed)[0].recording.audio.duration_ms == 20_000
+
+
+def test_an_episode_of_the_stated_size_is_whole_whatever_length_is_stated(workspace, web):
+    episode = item("a", extra="<itunes:duration>1:00:00</itunes:duration>")
+    feed = publish(web, episode.replace('length="0"', f'length="{len(sound("a"))}"'))
+    assert add(workspace, feed)[0].change == "added"
+
+
+def test_a_range_is_taken_only_if_it_is_the_whole_file(workspace, web):
+    whole = sound("a")
+
+    def add_first(size):
+        headers = {"Content-Range": f"bytes 0-{size - 1}/{len(whole)}"}
+        web.pages["/a.wav"] = Reply(whole[:size], 206, headers)
+        return add(workspace, f"{web.url}/a.wav", "CC0")[0]
+
+    assert "only a part" in add_first(50_000).reason
+    assert add_first(len(whole)).recording.audio.duration_ms == 5000
+
+
 def test_adding_a_feed_that_has_closed_its_licence_withdraws_its_episodes(workspace, web):
     add(workspace, publish(web, item("a")))
     add(workspace, publish(web, item("a"), head="<copyright>CC BY-NC</copyright>"))
