@@ -91,7 +91,7 @@ def test_returned_verdicts_count_and_an_unreadable_file_stops_the_release(
         rebuild_dataset(workspace.location)
     (inbox / "bo.json").unlink()
     [released] = Release(rebuild_dataset(workspace.location).release).items(WORDS)
-    assert released.labels == "reviewed"
+    assert (released.status, released.labels) == ("final", "partly-reviewed")
 
 
 def test_a_release_says_that_its_licences_could_not_be_rechecked(

@@ -49,7 +49,9 @@ def test_the_api_corrects_a_licence_that_was_claimed_without_a_key(workspace, yo
 
 def test_a_video_that_returns_does_not_join_its_reupload(workspace, youtube, tmp_path):
     first, second = (
-        write_reupload(tmp_path / f"{kbps}.mp3", babble(1, 40), "libmp3lame", 22_050, kbps, 0, 0)
+        write_reupload(
+            tmp_path / f"{kbps}.mp3", babble(1, 40), "libmp3lame", 22_050, kbps, 0, (0, 0)
+        )
         for kbps in (64, 32)
     )
     original = youtube.upload(media=first.read_bytes(), duration="PT40S")
