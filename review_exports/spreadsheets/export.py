@@ -8,7 +8,7 @@ import numpy as np
 from earmark.recording import SAMPLES_PER_MS
 from earmark.review_exports.batch import Batch
 from earmark.review_exports.excerpt_audio import encode
-from earmark.review_exports.spreadsheets.rows import COLUMNS, PAUSE_MS, listen_file, row_of
+from earmark.review_exports.spreadsheets.rows import COLUMNS, HOW_TO, PAUSE_MS, listen_file, row_of
 from earmark.stages.audio.samples import open_samples
 from earmark.storage.workspace import Workspace
 
@@ -19,6 +19,7 @@ FORMULA_STARTS = ("=", "+", "-", "@")
 
 def write_csv(workspace: Workspace, batch: Batch, out: Path) -> None:
     _write_audio(workspace, batch, out)
+    (out / "review-how-to.txt").write_text("\n".join([*HOW_TO, ""]), encoding="utf-8")
     # Excel needs the byte-order mark to read UTF-8.
     with (out / "review.csv").open("x", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)

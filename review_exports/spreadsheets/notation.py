@@ -1,6 +1,7 @@
 """Answers as people read and type them in a cell."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from string import ascii_uppercase
 
@@ -27,6 +28,11 @@ _RANGE = re.compile(rf"(\d{{1,6}})(?:{_TO}|\s*or\s*)(\d{{1,6}})", re.IGNORECASE)
 _NUMBER = re.compile(r"(\d{1,9}(?:[.,]\d+)?)\s*(?:s|secs?|seconds?|speakers?)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _LONGEST_TEXT = 400
+
+
+def plain(text: str) -> str:
+    """Without what saving or typing may change: letter case, spacing and Unicode's forms."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def time_text(ms: int) -> str:
@@ -92,9 +98,18 @@ def parse_word_fixes(text: str, checks: Sequence[WordCheck]) -> tuple[WordFix, .
                 raise Unfit(f"there is no word #{numbered[1]}")
             before, line = checks[int(numbered[1]) - 1].word, numbered[2]
         after = None if before and line.casefold() == NOTHING else _word(line, before)
+        if after and not before:
+            _check_missed(after, checks)
         if after != before:
             fixes.append(WordFix(before=before, after=after))
     return tuple(fixes)
+
+
+def _check_missed(word: TimedWord, checks: Sequence[WordCheck]) -> None:
+    """A correction that has lost its number would put the word in twice."""
+    for number, listed in enumerate((check.word for check in checks), start=1):
+        if 2 * listed.span.overlap_ms(word.span) > word.span.duration_ms:
+            raise Unfit(f"{word.text!r} lies on word #{number}. To correct it, put #{number} first")
 
 
 def _word(line: str, before: TimedWord | None) -> TimedWord:
@@ -160,7 +175,7 @@ def _count(text: str) -> NumberAnswer | RangeAnswer:
 
 def _choice(text: str, answer: ChoiceAnswer) -> ChoiceAnswer:
     """By its text, its line, its letter or its number, in that order."""
-    typed = " ".join(text.casefold().split())
+    typed = plain(text)
     letters = ascii_uppercase[: len(answer.choices)]
     spellings = (
         (typed, [choice.text for choice in answer.choices]),
@@ -170,6 +185,6 @@ def _choice(text: str, answer: ChoiceAnswer) -> ChoiceAnswer:
     )
     for wanted, names in spellings:
         for choice, name in zip(answer.choices, names, strict=True):
-            if wanted == " ".join(name.casefold().split()):
+            if wanted == plain(name):
                 return answer.replace(correct=choice.id)
     raise Unfit(f"{text[:60]!r} is none of the choices. Write a letter from A to {letters[-1]}")

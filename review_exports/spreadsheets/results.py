@@ -7,10 +7,15 @@ from pydantic import ValidationError
 
 from earmark.errors import explain
 from earmark.hashing import digest
-from earmark.item import Answer, Item, SpansAnswer
+from earmark.item import Answer, ChoiceAnswer, Item, SpansAnswer
 from earmark.review_exports.returned import Line, Returned
 from earmark.review_exports.spreadsheets.export import FORMULA_STARTS, GUARD
-from earmark.review_exports.spreadsheets.notation import parse_answer, parse_word_fixes
+from earmark.review_exports.spreadsheets.notation import (
+    choice_lines,
+    parse_answer,
+    parse_word_fixes,
+    plain,
+)
 from earmark.review_exports.spreadsheets.origin import Origin, Origins
 from earmark.stages.review.forms import form_of
 from earmark.stages.review.history import History
@@ -22,7 +27,7 @@ from earmark.verdict import Decision, Verdict, WordCheck, WordFix
 _FILLED_IN = ("verdict", "new_answer", "new_question", "sensitive", "note")
 _READ = (*_FILLED_IN, "question", "answer", "reviewer", "version", "export")
 _ALIASES: dict[str, Sequence[str]] = {
-    **dict.fromkeys(_READ, ()),
+    **dict.fromkeys((*_READ, "choices"), ()),
     "note": ["notes", "comment", "comments"],
     "version": ["content_hash"],
 }
@@ -57,7 +62,7 @@ def read_verdict_table(
             problems.append((row.place, str(fault)))
         except ValidationError as error:
             problems.append((row.place, explain(error)))
-    said = sorted({tuple(_plain(row[column]) for column in ("id", *_READ)) for row in filled})
+    said = sorted({tuple(plain(row[column]) for column in ("id", *_READ)) for row in filled})
     is_vague = not export and any(not row["version"] for row in filled)
     return Returned(lines, problems, [digest(said, person(reviewer))] if is_vague else [])
 
@@ -65,11 +70,11 @@ def read_verdict_table(
 def _line(row: TableRow, history: History, origins: Origins, reviewer: str | None) -> Line:
     if not row["id"]:
         raise Unfit("it has no id")
-    if row["verdict"].casefold() not in _DECISIONS:
+    if _keyword(row["verdict"]) not in _DECISIONS:
         raise Unfit(f"the verdict {row['verdict'][:40]!r} is not accept, reject or edit")
-    if row["sensitive"].casefold() not in _FLAGS:
+    if _keyword(row["sensitive"]) not in _FLAGS:
         raise Unfit(f"sensitive is {row['sensitive'][:40]!r}, and not yes, no or empty")
-    decision = _DECISIONS[row["verdict"].casefold()]
+    decision = _DECISIONS[_keyword(row["verdict"])]
     if decision != "edit" and (row["new_answer"] or row["new_question"]):
         raise Unfit("it has a new answer or question, so its verdict must be edit")
     item_id = history.spelt(_text(row, "id"))
@@ -80,11 +85,13 @@ def _line(row: TableRow, history: History, origins: Origins, reviewer: str | Non
         reviewer=_text(row, "reviewer") or reviewer or origin.reviewer,
         decision=None if decision == "edit" else decision,
         checked_words=origin.checks if decision in ("accept", "edit") else (),
-        sensitive=_FLAGS[row["sensitive"].casefold()],
+        sensitive=_FLAGS[_keyword(row["sensitive"])],
         note=_text(row, "note") or None,
         adjudicates=origin.adjudication,
     )
     item = history.seen(item_id, origin.content_hash).item
+    if item and decision in ("accept", "edit"):
+        _check_choices(row, item)
     if decision == "edit":
         verdict = _edited(verdict, row, item, origin)
     elif decision == "accept" and item:
@@ -99,7 +106,7 @@ def _edited(verdict: Verdict, row: TableRow, item: Item | None, origin: Origin) 
     if item is None:
         # Without its content the edit cannot be read, but its words can be kept.
         return verdict.replace(note="\n".join(filter(None, [verdict.note, question, typed])))
-    reworded = bool(row["new_question"]) or _plain(question) not in ("", _plain(item.question))
+    reworded = question != item.question if row["new_question"] else _is_reworded(row, item)
     answer, fixes = _changes(typed, item, origin.checks)
     if not (reworded or answer or fixes):
         raise Unfit("the verdict is edit, but nothing differs. Fill in new_answer or new_question")
@@ -108,8 +115,21 @@ def _edited(verdict: Verdict, row: TableRow, item: Item | None, origin: Origin) 
     )
 
 
+def _is_reworded(row: TableRow, item: Item) -> bool:
+    return plain(_text(row, "question")) not in ("", plain(item.question))
+
+
+def _check_choices(row: TableRow, item: Item) -> None:
+    if not isinstance(item.answer, ChoiceAnswer):
+        return
+    if plain(row["choices"]) not in ("", plain(" ".join(choice_lines(item.answer)))):
+        raise Unfit("its choices were changed, which only the review page can do. Put them back")
+
+
 def _check_left_alone(row: TableRow, item: Item, origin: Origin) -> None:
-    """Accepting would release the very answer that the reviewer has typed over."""
+    """Accepting would release the very question or answer that the reviewer has typed over."""
+    if _is_reworded(row, item):
+        raise Unfit("its question was changed, but its verdict is accept. Make that edit")
     try:
         answer, fixes = _changes(_text(row, "answer"), item, origin.checks)
     except Unfit:
@@ -122,7 +142,7 @@ def _check_left_alone(row: TableRow, item: Item, origin: Origin) -> None:
 def _is_more_than_case(fix: WordFix) -> bool:
     if not (fix.before and fix.after):
         return True
-    return fix.before.span != fix.after.span or _plain(fix.before.text) != _plain(fix.after.text)
+    return fix.before.span != fix.after.span or plain(fix.before.text) != plain(fix.after.text)
 
 
 def _changes(
@@ -138,7 +158,7 @@ def _changes(
 
 def _gist(answer: Answer) -> object:
     if isinstance(answer, SpansAnswer):
-        return {(mark.span, _plain(mark.label or "")) for mark in answer.marks}
+        return {(mark.span, plain(mark.label or "")) for mark in answer.marks}
     return answer
 
 
@@ -148,5 +168,5 @@ def _text(row: TableRow, column: str) -> str:
     return bare if bare.lstrip().startswith(FORMULA_STARTS) else text
 
 
-def _plain(text: str) -> str:
-    return " ".join(text.casefold().split())
+def _keyword(text: str) -> str:
+    return plain(text).removesuffix(".")

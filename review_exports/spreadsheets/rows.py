@@ -31,6 +31,19 @@ COLUMNS = {
 }
 """With their widths."""
 
+HOW_TO = (
+    "Play the file under listen, then fill in verdict. Rows left empty are skipped.",
+    "verdict: accept, reject, or edit together with new_answer or new_question.",
+    "A count: 4, or 4 to 5 if several are valid. A duration: seconds. A choice: its letter.",
+    "Ads and entities: the whole corrected list, one span a line, as in 1:02.5 - 1:30 [Person]. "
+    "Write none for an empty list.",
+    "Words: only those that are wrong, as in #3 1:02.35 - 1:02.70 river. "
+    "Write #3 none for a word that nobody said.",
+    "sensitive: yes takes the whole recording out of every task.",
+    "Sort and filter as you like, and keep the columns id, version and export.",
+    "Save it as XLSX, or as CSV UTF-8.",
+)
+
 VERSION_PREFIX = "v"
 """Without a letter, a spreadsheet would take some hashes for numbers."""
 

@@ -10,22 +10,11 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from earmark.review_exports.spreadsheets.rows import COLUMNS
+from earmark.review_exports.spreadsheets.rows import COLUMNS, HOW_TO
 
 _TO_FILL = ("verdict", "new_answer", "new_question", "sensitive", "note")
 _LISTS = {"verdict": '"accept,reject,edit"', "sensitive": '"yes,no"'}
 _TEXT_FORMAT = "@"
-_HELP = (
-    "Click the link under listen, then fill in the yellow columns. Rows left empty are skipped.",
-    "verdict: accept, reject, or edit together with new_answer or new_question.",
-    "A count: 4, or 4 to 5 if several are valid. A duration: seconds. A choice: its letter.",
-    "Ads and entities: the whole corrected list, one span a line, as in 1:02.5 - 1:30 [Person]. "
-    "Write none for an empty list.",
-    "Words: only those that are wrong, as in #3 1:02.35 - 1:02.70 river. "
-    "Write #3 none for a word that nobody said.",
-    "sensitive: yes takes the whole recording out of every task.",
-    "Sort and filter as you like, and keep the columns id, version and export.",
-)
 
 
 def save_workbook(rows: Sequence[Sequence[str]], path: Path) -> None:
@@ -33,7 +22,7 @@ def save_workbook(rows: Sequence[Sequence[str]], path: Path) -> None:
     _fill(book.active, rows)
     help_sheet = book.create_sheet("How to")
     help_sheet.column_dimensions["A"].width = 130
-    for line in _HELP:
+    for line in HOW_TO:
         help_sheet.append([line])
     book.save(path)
 

@@ -1,10 +1,22 @@
+import unicodedata
+
 import openpyxl
 import pytest
 import soundfile
 
 from earmark.errors import EarmarkError
 from tests.support.recordings import AD
-from tests.support.reviewing import ADS, WORDS, Desk, mark, read_rows, released_rows
+from tests.support.reviewing import (
+    ADS,
+    LEVELS,
+    WORDS,
+    Desk,
+    item_of,
+    levels,
+    mark,
+    read_rows,
+    released_rows,
+)
 
 TITLE = '=HYPERLINK("x";"y")'
 
@@ -85,3 +97,26 @@ def test_a_word_is_corrected_by_its_number(desk):
     span = card.checks[0].word.span
     assert {"word": "otter", "start": span.start_s, "end": span.end_s} in words
     assert len(words) == len(item.marks) - 1
+
+
+def test_a_corrected_word_without_its_number_is_not_added_a_second_time(desk):
+    desk.words()
+    [row] = desk.rows(tasks=[WORDS])
+    with pytest.raises(EarmarkError, match=r"row 2: .*put #1 first"):
+        desk.fill([row], verdict="edit", new_answer=row["answer"].splitlines()[0][3:])
+
+
+@pytest.mark.parametrize("column", ["question", "choices"])
+def test_other_cells_that_were_typed_over_are_not_accepted_in_silence(desk, column):
+    desk.draft(item_of(LEVELS, desk.add("other").audio, levels(1)))
+    with pytest.raises(EarmarkError, match=f"row 2: its {column} w[a-z]+ changed"):
+        desk.fill(desk.rows(tasks=[LEVELS]), verdict="accept", **{column: "Something else"})
+
+
+def test_another_unicode_form_is_no_edit(desk):
+    item = desk.draft(item_of(LEVELS, desk.add("other").audio, levels(1), question="Qué tal?"))
+    [row] = desk.rows(tasks=[LEVELS])
+    row["question"] = unicodedata.normalize("NFD", row["question"])
+    desk.fill([row], verdict="Ｅｄｉｔ.", new_answer="Ｂ")
+    [released] = desk.release().items(LEVELS)
+    assert (released.item.question, released.item.answer) == (item.question, levels(2))
