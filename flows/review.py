@@ -1,7 +1,8 @@
 """The export that ends each curation flow, and the flow that packages what comes back."""
 
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from prefect import flow, task
 from prefect.artifacts import create_markdown_artifact
@@ -13,7 +14,9 @@ from earmark.review_exports.importing import import_files
 from earmark.review_exports.outbox import export_new_items, local_folder, returned_files
 from earmark.stages.context import Context
 from earmark.stages.markdown import table, text
+from earmark.stages.release.dated import package_dated
 from earmark.stages.release.package import package
+from earmark.stages.release.reader import Release
 from earmark.storage.workspace import Workspace
 
 
@@ -44,7 +47,7 @@ def package_release(
 
     Args:
         workspace: The workspace's folder or URL.
-        out: The release's folder; a new one under releases/ in the workspace by default.
+        out: The release's folder; by default the next of the dated releases in rebuild.folder.
         inbox: The folder of returned files, in place of the configured one.
         unreviewed: Add drafts too, marked as drafts.
         replace: Replace a different release in that folder.
@@ -58,8 +61,15 @@ def package_release(
     # A file that cannot be read may hold a rejection, or a sensitive flag.
     if faults := [str(outcome) for _, outcome in outcomes if isinstance(outcome, EarmarkError)]:
         raise EarmarkError("\n".join(["No release was written.", *faults]))
-    folder = local_folder(context, "out", out or f"releases/{datetime.now(UTC):%Y-%m-%dT%H%M%S}")
-    manifest = package(context, folder, unreviewed=unreviewed, replace=replace)
+    if out:
+        folder = local_folder(context, "out", out)
+        package(context, folder, unreviewed=unreviewed, replace=replace)
+    else:
+        settings = context.settings.overridden("rebuild", unreviewed=unreviewed)
+        today = datetime.now(ZoneInfo(settings.rebuild.timezone)).date()
+        folder, changes = package_dated(Context(context.workspace, settings), today)
+        lines.append(text(changes.summary))
+    manifest = Release(folder).manifest
     counts = [(name, one.items, one.drafts) for name, one in manifest.tasks.items()]
     lines += [table(("Task", "Items", "Of which drafts"), counts), text(f"Release: {folder}")]
     create_markdown_artifact("\n\n".join(lines), key="package-release-summary")

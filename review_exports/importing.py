@@ -102,7 +102,7 @@ def import_file(
     docket = Docket(context)
     history, ledger = History(docket), docket.ledger
     returned = _read(path, history, reviewer, export)
-    if not again and ledger.fingerprints.intersection(returned.fingerprints):
+    if not again and returned.fingerprint in ledger.fingerprints:
         return Imported(repeated=True)
     found = _sort_out(context, path, returned, history, reviewer)
     entries = found.entries
@@ -116,7 +116,7 @@ def import_file(
         docket.store.append(
             Import(
                 file=path.name,
-                fingerprints=(digest(said), *returned.fingerprints),
+                fingerprints=(digest(said), returned.fingerprint),
                 imported_at=datetime.now(UTC),
                 entries=tuple(new),
             )
@@ -137,7 +137,7 @@ def _read(path: Path, history: History, reviewer: str | None, export: str | None
     if not path.is_file():
         raise EarmarkError(f"{path} is not a file. Name the file that the reviewer saved.")
     if path.suffix.lower() == ".json":
-        return read_verdict_file(path)
+        return read_verdict_file(path, reviewer)
     if path.suffix.lower() in TABLE_SUFFIXES:
         return read_verdict_table(path, history, reviewer, export)
     raise EarmarkError(f"{path}: verdicts come back as .json, .xlsx, .csv or .tsv.")

@@ -1,7 +1,7 @@
 """A returned file once it has been read, whatever its format."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from earmark.verdict import Verdict
 
@@ -16,8 +16,8 @@ class Line:
 
 @dataclass(frozen=True)
 class Returned:
-    lines: Sequence[Line] = ()
-    problems: Sequence[tuple[str, str]] = ()
+    lines: Sequence[Line]
+    problems: Sequence[tuple[str, str]]
     """The place and the cause."""
-    fingerprints: Sequence[str] = field(default_factory=list)
-    """Of a table that does not say which content it is about, so that it is known again."""
+    fingerprint: str
+    """Of the file alone, so that it is known again whatever has become of its items."""

@@ -6,13 +6,15 @@ from pydantic import ValidationError
 from pydantic_core import from_json
 
 from earmark.errors import EarmarkError, explain
+from earmark.hashing import digest
 from earmark.review_exports.returned import Line, Returned
+from earmark.stages.review.ledger import person
 from earmark.verdict import FORMAT_VERSION, Verdict, VerdictFile
 
 MAX_MEGABYTES = 200
 
 
-def read_verdict_file(path: Path) -> Returned:
+def read_verdict_file(path: Path, reviewer: str | None) -> Returned:
     if path.stat().st_size > MAX_MEGABYTES * 2**20:
         raise EarmarkError(f"{path} is larger than the limit of {MAX_MEGABYTES} MB. Split it.")
     try:
@@ -20,11 +22,13 @@ def read_verdict_file(path: Path) -> Returned:
         plain = from_json(text)
     except ValueError as error:
         raise EarmarkError(f"{path} is not JSON in UTF-8 ({error}). Save it again.") from None
+    fingerprint = digest(text, person(reviewer))
     if isinstance(plain, list):
         from earmark.review_exports.label_studio.results import read_label_studio
 
         file = read_label_studio(text.encode(), str(path))
-        return Returned([_line(file, f"the annotation of {v.item}", v) for v in file.verdicts])
+        annotations = [_line(file, f"the annotation of {v.item}", v) for v in file.verdicts]
+        return Returned(annotations, (), fingerprint)
     if not isinstance(plain, dict) or not isinstance(plain.get("verdicts"), list):
         raise EarmarkError(f"{path} is neither a review page's verdicts nor a Label Studio export.")
     if isinstance(version := plain.get("format_version"), int) and version > FORMAT_VERSION:
@@ -42,7 +46,7 @@ def read_verdict_file(path: Path) -> Returned:
             lines.append(_line(file, f"verdict {number}", Verdict.model_validate(one)))
         except ValidationError as error:
             problems.append((f"verdict {number}", explain(error)))
-    return Returned(lines, problems)
+    return Returned(lines, problems, fingerprint)
 
 
 def _line(file: VerdictFile, place: str, verdict: Verdict) -> Line:

@@ -25,9 +25,10 @@ from earmark.storage.tables import TableRow, read_table
 from earmark.verdict import Decision, Verdict, WordCheck, WordFix
 
 _FILLED_IN = ("verdict", "new_answer", "new_question", "sensitive", "note")
-_READ = (*_FILLED_IN, "question", "answer", "reviewer", "version", "export")
+_NAMES = ("verdict", "sensitive", "reviewer", "version", "export")
+_FREE_TEXT = ("new_answer", "new_question", "note", "question", "choices", "answer")
 _ALIASES: dict[str, Sequence[str]] = {
-    **dict.fromkeys((*_READ, "choices"), ()),
+    **dict.fromkeys((*_NAMES, *_FREE_TEXT), ()),
     "note": ["notes", "comment", "comments"],
     "version": ["content_hash"],
 }
@@ -62,9 +63,14 @@ def read_verdict_table(
             problems.append((row.place, str(fault)))
         except ValidationError as error:
             problems.append((row.place, explain(error)))
-    said = sorted({tuple(plain(row[column]) for column in ("id", *_READ)) for row in filled})
-    is_vague = not export and any(not row["version"] for row in filled)
-    return Returned(lines, problems, [digest(said, person(reviewer))] if is_vague else [])
+    said = sorted({_as_typed(row) for row in filled})
+    return Returned(lines, problems, digest(said, person(reviewer), export))
+
+
+def _as_typed(row: TableRow) -> tuple[str, ...]:
+    """Whatever it was saved as. In free text, a capital letter may be the correction."""
+    names = (plain(row[column]) for column in ("id", *_NAMES))
+    return (*names, *(" ".join(row[column].split()) for column in _FREE_TEXT))
 
 
 def _line(row: TableRow, history: History, origins: Origins, reviewer: str | None) -> Line:

@@ -5,6 +5,7 @@ from prefect import flow
 
 from earmark.errors import EarmarkError
 from earmark.flows.review import export_for_review, package_release
+from earmark.stages.release.dated import latest_release
 from earmark.stages.release.reader import Release
 from tests.support.reviewing import ADS, Desk, on
 
@@ -25,8 +26,9 @@ def test_package_release_takes_the_inbox_and_stops_at_a_file_it_cannot_read(desk
     with pytest.raises(EarmarkError, match=r"(?s)No release.*bo\.json"):
         package_release(desk.workspace.location)
     (inbox / "bo.json").unlink()
-    [released] = Release(Path(package_release(desk.workspace.location))).items(ADS)
-    assert released.labels == "reviewed"
+    folder = Path(package_release(desk.workspace.location))
+    [released] = Release(folder).items(ADS)
+    assert (released.labels, latest_release(desk.context)) == ("reviewed", folder)
 
 
 def test_a_failed_export_does_not_fail_the_run_and_the_next_run_makes_up_for_it(desk):

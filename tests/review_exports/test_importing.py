@@ -130,6 +130,20 @@ def test_rows_of_a_removed_recording_do_not_stop_the_others(desk, show):
     assert not any(b"Swordfish" in kept or b"The ad" in kept for kept in stored(desk).values())
 
 
+def test_an_old_file_is_still_known_after_one_of_its_recordings_was_removed(desk, show):
+    items = desk.ads(show), desk.ads(desk.add("other"))
+    rows = desk.rows()
+    files = [desk.table([row | {"verdict": "accept"} for row in rows])]
+    files.append(desk.saved(*(on(item, "accept") for item in items)))
+    for file in files:
+        desk.take(file)
+    desk.fill([row for row in rows if row["id"] == items[1].id], verdict="reject")
+    desk.say(on(items[1], "reject"))
+    remove(desk.workspace, [show.id])
+    assert [desk.take(file).repeated for file in files] == [True, True]
+    assert desk.states() == ["reject"]
+
+
 def test_one_persons_file_cannot_count_as_anothers(desk, show):
     desk.ads(show)
     with pytest.raises(EarmarkError, match="by Ann, not by Bo"):
