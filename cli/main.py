@@ -8,14 +8,26 @@ from typing import Annotated
 
 import typer
 
-from earmark.cli import build, crawl, curate, diff, release, review, score, setup, sources, status
+from earmark.cli import (
+    audit,
+    build,
+    crawl,
+    curate,
+    diff,
+    release,
+    review,
+    score,
+    setup,
+    sources,
+    status,
+)
 from earmark.cli.console import Invocation, err
 from earmark.errors import EarmarkError, UsageError
 from earmark.redaction import redact
 
 # Typer's own tracebacks would bypass the redaction below.
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (setup, sources, crawl, curate, status, review, release, diff, score, build):
+for commands in (setup, sources, crawl, curate, status, review, release, diff, score, audit, build):
     app.add_typer(commands.app)
 
 

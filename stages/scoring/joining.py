@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from earmark.errors import EarmarkError
 from earmark.plain_text import plain_line
-from earmark.stages.scoring.exam_key import ENGLISH
 from earmark.stages.scoring.key import Asked, TrueChoice
 from earmark.stages.scoring.predictions import Prediction
 
@@ -28,8 +27,11 @@ class Joined:
     """Row numbers, from 1."""
 
 
-def join(key: Sequence[Asked], predictions: Sequence[Prediction], task: str, name: str) -> Joined:
-    index, joined = _Index(key, task), Joined()
+def join(
+    key: Sequence[Asked], predictions: Sequence[Prediction], task: str, name: str, language: str
+) -> Joined:
+    """`language` is that of predictions that show none."""
+    index, joined = _Index(key, task, language), Joined()
     row_of: dict[int, int] = {}
     for number, prediction in enumerate(predictions, 1):
         places = index.find(prediction)
@@ -63,8 +65,8 @@ def join(key: Sequence[Asked], predictions: Sequence[Prediction], task: str, nam
 
 
 class _Index:
-    def __init__(self, key: Sequence[Asked], task: str) -> None:
-        self._key = key
+    def __init__(self, key: Sequence[Asked], task: str, language: str) -> None:
+        self._key, self._language = key, language
         self._needs_prompt = task not in _JOINED_ON_AUDIO
         self._by_id: dict[str | None, list[int]] = defaultdict(list)
         self._by_audio: dict[str, list[int]] = defaultdict(list)
@@ -84,7 +86,7 @@ class _Index:
         if prediction.prompt:
             quoted = self._quoted_in(plain_line(prediction.prompt), places)
             places = quoted or (places if by_id or not self._needs_prompt else [])
-        return [place for place in places if self._key[place].language == ENGLISH] or places
+        return [place for place in places if self._key[place].language == self._language] or places
 
     def _quoted_in(self, prompt: str, places: list[int]) -> list[int]:
         """Those of which the prompt holds most, since one question can be the start of another."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from earmark.errors import UsageError
 from earmark.exam import TASK as EXAM
+from earmark.stages.scoring.exam_key import ENGLISH
 from earmark.stages.scoring.joining import Joined, join
 from earmark.stages.scoring.judging import judge
 from earmark.stages.scoring.key import Asked
@@ -40,8 +41,9 @@ def score(
         raise UsageError("The tolerance cannot be negative.")
     files = key_files(source, task)
     key = read_key(files, task)
+    usual_language = next(iter(languages)) if len(languages) == 1 else ENGLISH
     runs = [
-        join(key, read_predictions(run), task, name_of(run))
+        join(key, read_predictions(run), task, name_of(run), usual_language)
         for run in (predictions, against)
         if run is not None
     ]

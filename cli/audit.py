@@ -1,0 +1,108 @@
+"""`audit`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from earmark.cli.console import counted, err, invocation, open_workspace, out, print_table
+from earmark.errors import Unavailable
+
+if TYPE_CHECKING:
+    from earmark.stages.audit.result import Audit, Interval
+    from earmark.stages.context import Context
+
+app = typer.Typer()
+
+_MOST_LISTED = 5
+
+
+@app.command()
+def audit(
+    ctx: typer.Context,
+    paths: Annotated[
+        list[Path], typer.Argument(help="A release, or files that `exam import` reads.")
+    ],
+    no_annotator: Annotated[
+        bool, typer.Option("--no-annotator", help="Ask no language model, even if one is set up.")
+    ] = False,
+    sample: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Items of each task to put to the annotator.")
+    ] = 200,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail if anything is found.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Report what can be scored without listening, and duplicates, leaks and dominant channels."""
+    from earmark.stages.audit.audit import audit as audit_paths
+
+    result = audit_paths(*paths, annotator=None if no_annotator else _annotator(ctx), sample=sample)
+    if as_json:
+        print(result.model_dump_json(indent=2))
+    else:
+        _print(result)
+    if result.stopped:
+        raise Unavailable(f"{result.stopped} To audit without it, use --no-annotator.")
+    if strict and result.findings:
+        raise typer.Exit(1)
+
+
+def _annotator(ctx: typer.Context) -> "Context | None":
+    """Opens the workspace only if there is a language model, whose replies are kept there."""
+    from earmark.settings import parse_settings
+    from earmark.stages.context import Context
+    from earmark.storage.files import Files
+    from earmark.storage.workspace import SETTINGS_FILE
+
+    files = Files(invocation(ctx).workspace)
+    settings = parse_settings(files.read(SETTINGS_FILE) or b"", f"{files.location}/{SETTINGS_FILE}")
+    if settings.annotator.provider == "local":
+        return None
+    return Context(
+        open_workspace(ctx), settings, lambda _, task, __: err.print(f"Asking about {task}")
+    )
+
+
+def _print(result: "Audit") -> None:
+    for task, count in result.items.items():
+        out.print(f"{task}: {counted(count, 'item')}", style="bold")
+        rows = [
+            (
+                s.description,
+                f"{s.score:.1f}",
+                _range(s.interval),
+                f"{s.chance:.1f}",
+                s.items,
+                "FOUND" if s.flagged else "",
+            )
+            for s in result.shortcuts
+            if s.task == task
+        ]
+        if rows:
+            print_table(["without listening", "score", "interval", "chance", "items", ""], rows)
+        for channel in (channel for channel in result.channels if channel.task == task):
+            out.print(f"Largest channel: {channel.name}, {channel.share:.1f}% of recordings")
+        out.print()
+    lists = [
+        [f"Duplicates: {_ids(duplicate.ids)}" for duplicate in result.duplicates],
+        [f"Same {k.shared} in {' and '.join(k.splits)}: {_ids(k.ids)}" for k in result.leaks],
+        [f"Refused: {name}: {reason}" for name, reason in result.rejected.items()],
+    ]
+    for lines in lists:
+        for line in lines[:_MOST_LISTED]:
+            out.print(line)
+        if len(lines) > _MOST_LISTED:
+            out.print(f"… and {len(lines) - _MOST_LISTED:,} more; --json lists all.")
+    for note in result.notes:
+        out.print(f"Note: {note}")
+    for finding in result.findings:
+        out.print(f"Found: {finding}", style="yellow")
+    if not result.findings:
+        out.print("Nothing found.")
+
+
+def _range(interval: "Interval | None") -> str:
+    return f"{interval[0]:.1f} to {interval[1]:.1f}" if interval else "too few"
+
+
+def _ids(ids: tuple[str, ...]) -> str:
+    return ", ".join(ids[:_MOST_LISTED]) + (", …" if len(ids) > _MOST_LISTED else "")

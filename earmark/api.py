@@ -1,0 +1,154 @@
+"""The Python API: open a release, iterate its items, and score predictions.
+
+Unlike the rest of the package, these names keep their meaning between versions.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from earmark.errors import EarmarkError, UsageError
+from earmark.exam import TASK as EXAM
+from earmark.exam import Domain
+from earmark.item import Answer, ChoiceAnswer, NumberAnswer, RangeAnswer, SpansAnswer
+from earmark.recording import Credit
+from earmark.stages.release.manifest import Labels, Status
+from earmark.stages.release.reader import Release as ReleaseReader
+from earmark.stages.scoring.exam_key import ENGLISH
+from earmark.stages.scoring.predictions import Prediction
+from earmark.stages.scoring.result import Score
+from earmark.stages.scoring.score import score
+
+__all__ = [
+    "BlabItem",
+    "ChoiceAnswer",
+    "EarmarkError",
+    "ExamQuestion",
+    "NumberAnswer",
+    "Prediction",
+    "RangeAnswer",
+    "Release",
+    "Score",
+    "SpansAnswer",
+    "open_release",
+    "score",
+]
+
+
+@dataclass(frozen=True)
+class BlabItem:
+    id: str
+    task: str
+    audio: Path
+    """16 kHz mono FLAC."""
+    duration_ms: int
+    prompt: str
+    """The exact text to send a model."""
+    answer: Answer
+    status: Status
+    labels: Labels
+    credit: Credit
+
+
+@dataclass(frozen=True)
+class ExamQuestion:
+    """In one language."""
+
+    id: str
+    language: str
+    split: str
+    domain: Domain | None
+    audio: Path | None
+    question: str
+    choices: tuple[str, ...]
+    answer_index: int
+    """Of the right choice, from 0."""
+    images: tuple[Path, ...]
+    """One for each choice, or none."""
+    transcript: str | None
+    caption: str | None
+    status: Status
+    credit: Credit
+
+
+class Release(PathLike[str]):
+    """Reads items as they are asked for, after checking their file against the manifest."""
+
+    def __init__(self, folder: str | PathLike[str]) -> None:
+        self.folder = Path(folder).expanduser()
+        self._reader = ReleaseReader(self.folder)
+
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
+    def __repr__(self) -> str:
+        return f"Release({str(self.folder)!r})"
+
+    @property
+    def tasks(self) -> dict[str, int]:
+        """How many items each has."""
+        return {name: task.items for name, task in self._reader.manifest.tasks.items()}
+
+    def items(self, task: str) -> Iterator[BlabItem]:
+        # Here, so that scoring alone does not wait for every task's code to load.
+        from earmark.stages.blab.table import TASKS
+
+        if task == EXAM:
+            raise UsageError(f"Use exam_questions() for {EXAM}.")
+        self._require(task)
+        answer_format = self._reader.manifest.tasks[task].answer_format
+        for released in self._reader.items(task):
+            item = released.item
+            asking = TASKS[task].asking(item, answer_format)
+            yield BlabItem(
+                id=item.id,
+                task=task,
+                audio=self._reader.audio_path(item.audio),
+                duration_ms=item.audio.duration_ms,
+                prompt=str(asking.get("prompt", asking["question"])),
+                answer=item.answer,
+                status=released.status,
+                labels=released.labels,
+                credit=self._reader.recordings[item.audio.id].credit,
+            )
+
+    def exam_questions(
+        self, split: str | None = None, language: str | None = None
+    ) -> Iterator[ExamQuestion]:
+        """Each question once for each language that it is in. None means all."""
+        self._require(EXAM)
+        if exam := self._reader.manifest.exam:
+            for name, present in ((split, exam.splits), (language, exam.total.languages)):
+                if name is not None and name not in present:
+                    raise UsageError(f"The exam has no {name!r}. It has: {', '.join(present)}.")
+        for released in self._reader.exam_items():
+            item, question = released.item, released.item.question
+            wordings = {ENGLISH: (question.text, question.choices)}
+            wordings |= {t.language: (t.question, t.choices) for t in item.translations}
+            for code, (text, choices) in wordings.items():
+                if split in (None, question.split) and language in (None, code):
+                    yield ExamQuestion(
+                        id=question.id,
+                        language=code,
+                        split=question.split,
+                        domain=question.domain,
+                        audio=question.audio and self._reader.audio_path(question.audio),
+                        question=text,
+                        choices=choices,
+                        answer_index=question.answer.position,
+                        images=tuple(map(self._reader.image_path, item.pictures)),
+                        transcript=question.transcript,
+                        caption=question.caption,
+                        status=released.status,
+                        credit=question.credit,
+                    )
+
+    def _require(self, task: str) -> None:
+        if task not in self.tasks:
+            raise UsageError(f"{self.folder} has no {task}. It has: {', '.join(self.tasks)}.")
+
+
+def open_release(folder: str | PathLike[str]) -> Release:
+    """Needs no workspace. Raises `EarmarkError` if the folder is not a release."""
+    return Release(folder)
