@@ -51,7 +51,9 @@ def test_a_deployment_takes_parameters_and_shows_its_graph_and_summary(workspace
             assert done.returncode == 0
 
             api = httpx2.Client(base_url=url, timeout=60)
-            [flow_run] = api.post("/flow_runs/filter").json()
+            # The scheduler may by now have listed the coming monthly rebuilds.
+            runs = api.post("/flow_runs/filter").json()
+            [flow_run] = (one for one in runs if one["state_type"] != "SCHEDULED")
             [artifact] = api.post("/artifacts/filter").json()
 
             def whole_graph():
