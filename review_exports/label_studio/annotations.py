@@ -3,7 +3,7 @@
 from earmark.errors import EarmarkError
 from earmark.item import Answer, ChoiceAnswer, NumberAnswer, RangeAnswer
 from earmark.review_exports.label_studio.exported import Annotation
-from earmark.review_exports.label_studio.origin import Origin
+from earmark.review_exports.label_studio.origin import Origin, shown_choice
 from earmark.review_exports.label_studio.regions import spans_answer, word_fixes
 from earmark.verdict import Verdict
 
@@ -52,7 +52,7 @@ def _answer(origin: Origin, annotation: Annotation) -> Answer:
     if isinstance(machines, ChoiceAnswer):
         picked = annotation.value("choice").choices
         for choice in machines.choices:
-            if picked == [choice.text]:
+            if picked == [shown_choice(choice)]:
                 return machines.replace(correct=choice.id)
         raise EarmarkError("it picks none of the item's choices. Pick one")
     low, high = _number(annotation, "number"), _number(annotation, "up_to")

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from earmark.review_exports.batch import Form
 from earmark.review_exports.label_studio.origin import NEAR_MISS
+from earmark.stages.review.forms import Form
 
 _INSTRUCTIONS: dict[Form, str] = {
     "spans": "Move, delete or draw regions until they are right. Relabel a near miss that is real.",
-    "words": "Move each word's edges to where it is said. Select a word to correct its text.",
+    "words": "Move each word's edges to where it is said. Correct its text under Regions.",
     "count": "Correct the count. If several counts are valid, give the highest too.",
     "seconds": "Correct the number of seconds.",
     "choice": "Pick the right choice.",
@@ -37,7 +37,9 @@ def labelling_config(form: Form, labels: Sequence[str], has_audio: bool) -> str:
     if has_audio:
         SubElement(view, "Audio", name="audio", value="$audio", sync="clip", hotkey="space")
     if form == "words":
-        control("TextArea", "word", perRegion="true", editable="true", maxSubmissions="1")
+        # In the list of regions, which otherwise does not say which word a region is.
+        listed = {"perRegion": "true", "displayMode": "region-list"}
+        control("TextArea", "word", None, editable="true", maxSubmissions="1", rows="1", **listed)
     if has_audio:
         SubElement(
             view,
@@ -60,11 +62,14 @@ def labelling_config(form: Form, labels: Sequence[str], has_audio: bool) -> str:
     verdict = control(
         "Choices", "verdict", "Verdict", choice="single-radio", showInline="true", required="true"
     )
-    SubElement(verdict, "Choice", value="accept", hint="The item, with your corrections")
-    SubElement(verdict, "Choice", value="reject", hint="The whole item")
+    # Left alone they get digits, and a count typed beside its field would reject or flag the item.
+    SubElement(verdict, "Choice", value="accept", hotkey="a", hint="With your corrections")
+    SubElement(verdict, "Choice", value="reject", hotkey="r", hint="The whole item")
     flags = control("Choices", "flags", choice="single", showInline="true")
-    SubElement(flags, "Choice", value="sensitive", hint="The recording leaves every task")
-    SubElement(flags, "Choice", value="not sensitive", hint="Lifts a flag that you set before")
+    SubElement(
+        flags, "Choice", value="sensitive", hotkey="s", hint="The recording leaves every task"
+    )
+    SubElement(flags, "Choice", value="not sensitive", hotkey="n", hint="Lifts your earlier flag")
     for name, title in (("new_question", "A better question"), ("note", "Note")):
         control("TextArea", name, placeholder=title, editable="true", maxSubmissions="1", rows="1")
     indent(view)

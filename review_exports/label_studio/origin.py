@@ -2,15 +2,21 @@
 
 from typing import Self
 
-from earmark.item import Item, Mark
-from earmark.review_exports.batch import Batch, Card, Form
+from earmark.item import Choice, Item, Mark
+from earmark.review_exports.batch import Batch, Card
 from earmark.review_exports.label_studio.clip import Clip
+from earmark.stages.review.forms import Form
 from earmark.value import Value
 from earmark.verdict import WordCheck
 
 FORMAT_VERSION = 1
 NEAR_MISS = "Near miss"
 """The label of a region that is no part of the answer, until the reviewer relabels it."""
+
+
+def shown_choice(choice: Choice) -> str:
+    """Label Studio takes "$5" for a variable, unless an invisible character follows the sign."""
+    return choice.text.replace("$", "$\N{WORD JOINER}")
 
 
 class Origin(Value):

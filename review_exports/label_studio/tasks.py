@@ -6,7 +6,7 @@ from pydantic import JsonValue
 
 from earmark.item import ChoiceAnswer, NumberAnswer, RangeAnswer, SpansAnswer
 from earmark.review_exports.batch import Card
-from earmark.review_exports.label_studio.origin import NEAR_MISS, Origin
+from earmark.review_exports.label_studio.origin import NEAR_MISS, Origin, shown_choice
 from earmark.review_exports.span_names import span_noun
 from earmark.span import clock
 from earmark.transcript import join_words
@@ -35,7 +35,7 @@ def task_of(card: Card, origin: Origin, audio_url: str | None) -> Json:
     if audio_url:
         data |= {"audio": audio_url, "transcript": list(_paragraphs(card, origin))}
     if isinstance(item.answer, ChoiceAnswer):
-        data["choices"] = [{"value": choice.text} for choice in item.answer.choices]
+        data["choices"] = [{"value": shown_choice(choice)} for choice in item.answer.choices]
     data["earmark"] = origin.model_dump(mode="json", exclude_none=True)
     target = "audio" if audio_url else "question"
     results = [result | {"to_name": target} for result in (*_regions(origin), *_answer(origin))]
@@ -87,7 +87,8 @@ def _answer(origin: Origin) -> Iterator[Json]:
             yield _result("number", "number", {"number": low})
             yield _result("up_to", "number", {"number": high})
         case ChoiceAnswer() as answer:
-            yield _result("choice", "choices", {"choices": [answer.choices[answer.position].text]})
+            picked = shown_choice(answer.choices[answer.position])
+            yield _result("choice", "choices", {"choices": [picked]})
     yield _result("verdict", "choices", {"choices": ["accept"]})
 
 

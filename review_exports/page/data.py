@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from earmark.item import Answer, Mark
-from earmark.review_exports.batch import Card, Form, Role
+from earmark.review_exports.batch import Card
 from earmark.review_exports.span_names import span_noun
 from earmark.span import Span
+from earmark.stages.review.forms import Form
+from earmark.stages.review.listening import Role
 from earmark.transcript import UNSPACED_LANGUAGES, Word
 from earmark.value import Value
 from earmark.verdict import Verdict, VerdictFile, WordCheck

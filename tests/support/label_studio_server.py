@@ -9,6 +9,8 @@ from contextlib import contextmanager, suppress
 
 import httpx2
 
+from tests.support.label_studio_export import tasks_in
+
 EMAIL = "reviewer@example.org"
 SILENT = {
     "LABEL_STUDIO_COLLECT_ANALYTICS": "false",
@@ -62,3 +64,18 @@ def _wait_for(client, server, log):
                 return
         time.sleep(1)
     raise AssertionError(f"Label Studio did not start:\n{log.read_text()[-3000:]}")
+
+
+def create_project(client, exported, task):
+    """Follows the steps in the export's README.txt. Returns the project's id."""
+
+    def post(path, body):
+        response = client.post(path, json=body)
+        assert response.is_success, response.text
+        return response.json()
+
+    config = (exported / task / "config.xml").read_text(encoding="utf-8")
+    project = post("/api/projects/", {"title": task, "label_config": config})["id"]
+    post("/api/storages/localfiles/", {"project": project, "path": str(exported / "audio")})
+    post(f"/api/projects/{project}/import", tasks_in(exported, task))
+    return project

@@ -4,9 +4,13 @@ from earmark.item import Choice, ChoiceAnswer, Item, Mark, NumberAnswer, SpansAn
 from earmark.review_exports.batch import Batch
 from earmark.review_exports.cards import WordFinder, card_of
 from earmark.span import Span
+from earmark.stages.context import Context
+from earmark.stages.release.reader import Release
+from earmark.stages.review.categories import categories_of
 from earmark.stages.review.docket import Case
 from earmark.stages.review.vetting import vetted
 from tests.support.recordings import TALK, add_scripted
+from tests.support.reviewing import Desk
 from tests.support.transcripts import stored, transcript_of
 
 MARKUP = '<img src=x onerror="document.title=1"></script><b>&amp;'
@@ -91,7 +95,7 @@ def _items(audio):
         "reason": item(
             "emotion_reasoning",
             f"Why {MARKUP}?",
-            _choices(["Joy", MARKUP], "1"),
+            _choices(["A $5 prize", MARKUP], "1"),
             evidence=(opening,),
         ),
     }
@@ -119,4 +123,20 @@ class Sample:
     def by_name(self, verdicts):
         """Each has passed the checks that import makes."""
         names = {item.id: name for name, item in self.items.items()}
-        return {names[v.item]: vetted(v, self.items[names[v.item]]) for v in verdicts}
+        context, named = Context(self.workspace), {names[v.item]: v for v in verdicts}
+        return {
+            name: vetted(verdict, self.items[name], categories_of(context, self.items[name]))
+            for name, verdict in named.items()
+        }
+
+    def drafted(self, folder):
+        """Makes the items the workspace's drafts, for the real commands to export."""
+        for item in self.items.values():
+            Desk(self.workspace, folder).draft(item)
+        return self
+
+    def released(self, folder):
+        """The release's items by their names here, and a reviewer's own by its subject."""
+        release, names = Release(folder), {item.id: name for name, item in self.items.items()}
+        items = (one.item for task in release.manifest.tasks for one in release.items(task))
+        return {names.get(item.id, item.subject): item for item in items}

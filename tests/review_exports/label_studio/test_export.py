@@ -33,3 +33,8 @@ def test_every_config_fits_its_tasks(exported, sample):
         for result in task["predictions"][0]["result"]:
             assert controls[result["from_name"]] == result["to_name"]
             assert set(result["value"].get("labels", ())) <= values
+
+
+def test_a_price_in_a_choice_is_not_written_as_a_variable(exported):
+    [task] = tasks_in(exported, "emotion_reasoning")
+    assert task["data"]["choices"][0] == {"value": "A $\N{WORD JOINER}5 prize"}

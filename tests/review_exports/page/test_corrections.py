@@ -155,6 +155,17 @@ def test_a_written_question_needs_distinct_choices_and_a_right_one(ann, saved):
     assert (written.task, written.answer.position) == ("emotion_reasoning", 1)
 
 
+def test_a_question_gets_other_choices(ann, saved):
+    ann.go_to("Emotion reasoning")
+    ann.click("Rewrite the choices")
+    ann.fill({"Choice 2": "Relief"})
+    ann.press("Enter", "2", "a")
+
+    answer = saved()["reason"].answer
+    assert [choice.text for choice in answer.choices] == ["A $5 prize", "Relief"]
+    assert answer.correct == "2"
+
+
 def test_a_correction_that_is_changed_back_is_a_plain_accept(ann, saved):
     ann.word("Anyway").click()
     ann.word("Our").click()

@@ -44,13 +44,41 @@ def test_the_transcript_follows_the_audio_and_space_pauses(ann):
     expect(ann.page.locator(".playhead").first).to_be_visible()
 
 
-def test_text_stays_text(ann):
+def test_one_key_plays_each_voices_sample_in_turn(ann, sample):
+    ann.page.get_by_label("Play on arrival").uncheck()
+    ann.go_to("Speaker number")
+    ann.page.evaluate(
+        "window.heard = []; audio.addEventListener('playing', () => heard.push(audio.src))"
+    )
+    ann.press("]", "]", "]", "Space")
+    ann.page.wait_for_function("() => new Set(heard).size === 2")
+
+    heard = dict.fromkeys(url.rsplit("/", 1)[1] for url in ann.page.evaluate("heard"))
+    assert [f"audio/{name}" for name in heard] == [e.file for e in sample.cards["count"].excerpts]
+
+
+def test_the_page_is_dark_with_the_system_until_it_is_switched(ann):
+    body = ann.page.locator("body")
+    ann.page.emulate_media(color_scheme="dark")
+    expect(body).to_have_css("background-color", "rgb(20, 22, 26)")
+    ann.click("Light / dark")
+    ann.page.reload()
+    expect(body).to_have_css("background-color", "rgb(246, 245, 241)")
+
+
+def test_text_stays_text(ann, saved):
     ann.go_to("Emotion reasoning")
     expect(ann.page.locator("#title")).to_have_text(MARKUP)
     expect(ann.page.locator(".choices span").last).to_have_text(MARKUP)
     ann.go_to("Named entity")
     expect(ann.word("<b>morning</b>.")).to_be_visible()
+    ann.page.get_by_label("Note").fill(MARKUP)
+    ann.page.reload()
+    expect(ann.page.get_by_label("Note")).to_have_value(MARKUP)
+    ann.press("t")
+    ann.word("<b>morning</b>.", "#whole").wait_for()
     assert ann.page.locator("img, b").count() == 0
+    assert saved()["entities"].note == MARKUP
 
 
 def test_work_survives_the_tab_and_stays_with_its_export(ann, profile, exported, sample, tmp_path):
@@ -90,6 +118,16 @@ def test_saving_asks_about_corrections_that_were_never_accepted(ann, saved):
 
     assert saved("Save the rest").keys() == {"entities"}
     assert saved("Accept and save")["ads"].decision == "edit"
+
+
+def test_a_word_fix_that_was_never_accepted_stays_out_of_the_file(ann, saved):
+    ann.press("a", "ArrowRight")
+    waveform = ann.page.locator(".waveform").first
+    ann.drag((waveform.locator(".edge.end"), 0.5), (waveform, 0.9))
+    assert saved("Save the rest").keys() == {"ads"}
+
+    ann.press("r")
+    assert saved()["words"].word_fixes == ()
 
 
 def test_a_later_file_takes_back_what_was_undone(ann, saved):

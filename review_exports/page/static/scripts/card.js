@@ -16,6 +16,7 @@ let refreshAnswer;
 function showCard() {
   const { card, entry } = session;
   byId("card").focus({ preventScroll: true });
+  byId("card").dataset.form = card.form;
   byId("task").textContent = taskName(entry.task) + (card.subject ? `: ${card.subject}` : "");
   byId("title").textContent = entry.title;
   byId("length").textContent = clock(card.duration_ms, 0);

@@ -4,7 +4,8 @@
 const recordsInOrder = () => session.batch.entries.map((entry) => [entry, session.store.record(entry)]);
 
 const unsavedCount = () =>
-  recordsInOrder().filter(([, record]) => saysSomething(record) && record.savedAt !== record.changedAt).length;
+  recordsInOrder().filter(([entry, record]) => record.savedAt !== record.changedAt && saysSomething(entry, record))
+    .length;
 
 let reviewer;
 
@@ -53,7 +54,7 @@ function save() {
 
 async function download() {
   const { batch, store } = session;
-  const records = recordsInOrder().filter(([, record]) => saysSomething(record));
+  const records = recordsInOrder().filter(([entry, record]) => saysSomething(entry, record));
   if (!records.length) return say("There is nothing to save yet. Accept or reject an item first.");
   if (!reviewer) return askName(download);
   const verdictFor = async ([entry, record]) =>

@@ -70,7 +70,7 @@ function entriesAhead() {
 function change(draft, { message, typedIn } = {}) {
   const { card, entry, store } = session;
   // Correcting a rejected item reopens it, since a rejection would drop the correction.
-  const corrects = !equal(correctionsOf(card, draft), correctionsOf(card, session.draft));
+  const corrects = !equal(changesOf(card, draft), changesOf(card, session.draft));
   if (corrects && draft.decision === "reject") draft = { ...draft, decision: undefined };
   store.change(entry, draft, stateOf(card, draft), typedIn);
   if (message) say(message);
@@ -78,7 +78,7 @@ function change(draft, { message, typedIn } = {}) {
 
 function decide(decision) {
   if (!mayLeave()) return;
-  const wasCorrected = Object.keys(correctionsOf(session.card, session.draft)).length > 0;
+  const wasCorrected = changesOf(session.card, session.draft).length > 0;
   change({ ...session.draft, decision });
   const [next] = entriesAhead();
   if (next) goTo(next);

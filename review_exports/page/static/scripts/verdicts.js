@@ -44,15 +44,23 @@ function correctionsOf(card, draft) {
 
 const fixesOf = (draft) => Object.values(draft.fixes ?? {});
 
+/** All that accepting the item would confirm, and rejecting it would drop. */
+const changesOf = (card, draft) => [
+  ...Object.values(correctionsOf(card, draft)),
+  ...(card.form === "words" ? fixesOf(draft) : []),
+];
+
 /** "unfinished" has corrections that nobody has accepted: a stray click must not become a label. */
 function stateOf(card, draft) {
   if (draft.decision === "reject") return "rejected";
-  const corrected =
-    Object.keys(correctionsOf(card, draft)).length > 0 ||
-    (card.form === "words" && fixesOf(draft).length > 0);
+  const corrected = changesOf(card, draft).length > 0;
   if (draft.decision === "accept") return corrected ? "corrected" : "accepted";
   return corrected ? "unfinished" : "open";
 }
+
+/** On a card of words the fixes are the answer, so they too wait until it is accepted. */
+const fixesToSave = (entry, { draft }) =>
+  entry.form === "words" && draft.decision !== "accept" ? [] : fixesOf(draft);
 
 const DECISIONS = { accepted: "accept", corrected: "edit", rejected: "reject" };
 
@@ -66,7 +74,7 @@ function verdictOf(batch, entry, record, card) {
     content_hash: entry.content_hash,
     decision: DECISIONS[state] ?? null,
     ...(state === "corrected" ? correctionsOf(card, draft) : {}),
-    word_fixes: fixesOf(draft),
+    word_fixes: fixesToSave(entry, record),
     checked_words: draft.decision === "accept" && entry.form === "words" ? card.checks : [],
     added: draft.added ?? [],
     sensitive: draft.sensitive || (record.flagSaved ? false : undefined),
@@ -77,7 +85,8 @@ function verdictOf(batch, entry, record, card) {
 }
 
 /** An emptied record is still saved if an earlier file held it, so that import takes it back. */
-function saysSomething({ draft, savedAt }) {
-  const extras = fixesOf(draft).length || draft.added?.length || draft.note?.trim();
+function saysSomething(entry, record) {
+  const { draft, savedAt } = record;
+  const extras = fixesToSave(entry, record).length || draft.added?.length || draft.note?.trim();
   return Boolean(savedAt || draft.decision || draft.sensitive || extras);
 }
