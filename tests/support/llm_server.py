@@ -10,13 +10,20 @@ Unscripted requests go to `server.respond`, which by default goes by a few cue w
 and "promo" make an ad, capitals a name, and "wonderful", "terrible" and "!" an emotion.
 """
 
+import base64
+import io
 import json
 import re
 import threading
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote, urlsplit
+
+from PIL import Image
+
+from tests.support.llm_batches import BatchDesk, Failure
 
 KEY = "sk-loopback-0123456789abcdef"
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 10
@@ -64,14 +71,6 @@ class Reply:
     stop: str = "done"
     """One of "done", "truncated" and "refused", or a provider's own stop reason."""
     counted: bool = True
-
-
-@dataclass
-class Failure:
-    status: int
-    message: str = "Scripted failure"
-    code: str = "error"
-    headers: dict = field(default_factory=lambda: {"retry-after-ms": "1"})
 
 
 def ads(*passages):
@@ -180,12 +179,17 @@ class LlmServer:
         """The ids that are served, each with more fields for the models API."""
         self.models_api = "full"
         """Or "list" or "none", as on many compatible servers."""
+        self.batches = BatchDesk(self._run_in_batch)
+        self.image_requests = []
+        self.paint = self._new_colour
+        """Gives the colour of a prompt's image, or a `Failure`."""
         self._in_flight = 0
         self._lock = threading.Lock()
 
     def __enter__(self):
         self._http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._http.llm = self
+        self.batches.origin = f"http://127.0.0.1:{self._http.server_port}"
         self.url = f"http://127.0.0.1:{self._http.server_port}"
         threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
         return self
@@ -210,7 +214,7 @@ class LlmServer:
             self.requests.append(request)
             self._in_flight += 1
             self.peak_concurrency = max(self.peak_concurrency, self._in_flight)
-            outcome = self._unauthorised(request.headers) or self._invalid(request)
+            outcome = self.unauthorised(request.headers) or self._invalid(request)
             if outcome is None and self.script:
                 outcome = self.script.pop(0)
         try:
@@ -221,8 +225,28 @@ class LlmServer:
                 self._in_flight -= 1
         return _completion(request, outcome) if isinstance(outcome, Reply) else outcome
 
+    def draw(self, body):
+        self.image_requests.append(body)
+        if set(body) - {"model", "prompt", "size", "quality"} or body["size"] != "1024x1024":
+            return Failure(400, "Unsupported parameter or size")
+        if not body["model"].startswith("gpt-image-2"):
+            return _no_model(body["model"])
+        colour = self.paint(body["prompt"])
+        if isinstance(colour, Failure):
+            return colour
+        png = io.BytesIO()
+        Image.new("RGB", (1024, 1024), colour).save(png, "PNG", compress_level=1)
+        return {"created": 0, "data": [{"b64_json": base64.b64encode(png.getvalue()).decode()}]}
+
+    def _new_colour(self, prompt):
+        mixed = sha256(f"{len(self.image_requests)} {prompt}".encode()).digest()
+        return tuple(64 + level // 2 for level in mixed[:3])
+
+    def _run_in_batch(self, provider, headers, body):
+        return self.complete(Request(provider, headers, body))
+
     def describe(self, path, headers):
-        if failure := self._unauthorised(headers):
+        if failure := self.unauthorised(headers):
             return failure
         if path == "/v1/models" and self.models_api != "none":
             return {"data": [{"id": name, **more} for name, more in self.models.items()]}
@@ -231,7 +255,7 @@ class LlmServer:
             return {"id": name, **self.models[name]} if name in self.models else _no_model(name)
         return Failure(404, "No such route")
 
-    def _unauthorised(self, headers):
+    def unauthorised(self, headers):
         given = headers.get("x-api-key") or headers.get("authorization", "").removeprefix("Bearer ")
         if self.key is not None and given != self.key:
             return Failure(401, f"Incorrect API key provided: {given}", "invalid_api_key")
@@ -295,12 +319,21 @@ def _completion(request, reply):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self._send(self.server.llm.describe(urlsplit(self.path).path, self._headers()))
+        llm, url = self.server.llm, urlsplit(self.path)
+        if llm.batches.serves(url.path):
+            self._send(llm.unauthorised(self._headers()) or llm.batches.get(url))
+        else:
+            self._send(llm.describe(url.path, self._headers()))
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        llm, headers = self.server.llm, self._headers()
+        data = self.rfile.read(int(headers["content-length"]))
         if provider := _ROUTES.get(self.path):
-            self._send(self.server.llm.complete(Request(provider, self._headers(), body)))
+            self._send(llm.complete(Request(provider, headers, json.loads(data))))
+        elif llm.batches.serves(self.path):
+            self._send(llm.unauthorised(headers) or llm.batches.post(self.path, headers, data))
+        elif self.path == "/v1/images/generations":
+            self._send(llm.unauthorised(headers) or llm.draw(json.loads(data)))
         else:
             self._send(Failure(404, "No such route"))
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import Any
 
 import anthropic
 import httpx2
-from pydantic import BaseModel, ValidationError
+from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
+from pydantic import BaseModel
 
 from earmark.settings.annotator import AnnotatorSettings
 from earmark.stages.annotators.llm.chat import (
@@ -14,13 +16,13 @@ from earmark.stages.annotators.llm.chat import (
     PREFLIGHT_TIMEOUT_S,
     REFUSED,
     TRUNCATED,
+    Body,
     Completion,
     Fault,
     ModelStatus,
+    parse_body,
 )
 from earmark.stages.annotators.llm.endpoint import Endpoint
-
-Body = TypeVar("Body", bound=BaseModel)
 
 _UNFINISHED = {
     "end_turn": None,
@@ -42,10 +44,19 @@ class _Usage(BaseModel):
     output_tokens: int | None = None
 
 
-class _Message(BaseModel):
+class Message(BaseModel):
     content: list[_Block]
     stop_reason: str | None = None
     usage: _Usage | None = None
+
+    def completion(self) -> Completion:
+        reason, usage = self.stop_reason or "none", self.usage or _Usage()
+        return Completion(
+            text="".join(block.text for block in self.content if block.type == "text"),
+            unfinished=_UNFINISHED.get(reason, f"the reply's stop reason was {reason}"),
+            input_tokens=usage.input_tokens,
+            output_tokens=usage.output_tokens,
+        )
 
 
 class _Support(BaseModel):
@@ -71,39 +82,30 @@ class AnthropicAdapter:
     def __init__(self, endpoint: Endpoint, settings: AnnotatorSettings) -> None:
         self._model = endpoint.model
         self._max_tokens = settings.max_output_tokens
-        self._client = anthropic.Anthropic(
+        self.client = anthropic.Anthropic(
             api_key=endpoint.key(),
             base_url=endpoint.url,
             max_retries=settings.max_retries,
             timeout=anthropic.Timeout(settings.timeout_s, connect=CONNECT_TIMEOUT_S),
             open_telemetry=False,
         )
-        self._impatient = self._client.with_options(max_retries=0, timeout=PREFLIGHT_TIMEOUT_S)
+        self._impatient = self.client.with_options(max_retries=0, timeout=PREFLIGHT_TIMEOUT_S)
 
     def complete(self, text: str, reply: type[BaseModel]) -> Completion | Fault:
         # Not `parse`, which fails on a truncated reply before its stop reason can be read.
-        message = fetch(
-            _Message,
-            lambda: self._client.messages.with_raw_response.create(
-                model=self._model,
-                max_tokens=self._max_tokens,
-                messages=[{"role": "user", "content": text}],
-                output_config={
-                    "format": {"type": "json_schema", "schema": anthropic.transform_schema(reply)}
-                },
-                # Without a timeout of its own, the SDK refuses a large max_tokens.
-                timeout=self._client.timeout,
-            ),
-        )
-        if isinstance(message, Fault):
-            return message
-        reason, usage = message.stop_reason or "none", message.usage or _Usage()
-        return Completion(
-            text="".join(block.text for block in message.content if block.type == "text"),
-            unfinished=_UNFINISHED.get(reason, f"the reply's stop reason was {reason}"),
-            input_tokens=usage.input_tokens,
-            output_tokens=usage.output_tokens,
-        )
+        create = self.client.messages.with_raw_response.create
+        # Without a timeout of its own, the SDK refuses a large max_tokens.
+        parameters = self.parameters(text, reply)
+        message = fetch(Message, lambda: create(**parameters, timeout=self.client.timeout))
+        return message if isinstance(message, Fault) else message.completion()
+
+    def parameters(self, text: str, reply: type[BaseModel]) -> MessageCreateParamsNonStreaming:
+        return {
+            "model": self._model,
+            "max_tokens": self._max_tokens,
+            "messages": [{"role": "user", "content": text}],
+            "output_config": {"format": {"type": "json_schema", "schema": _schema(reply)}},
+        }
 
     def model_status(self) -> ModelStatus | Fault:
         model = fetch(
@@ -123,15 +125,22 @@ class AnthropicAdapter:
         return listing if isinstance(listing, Fault) else [model.id for model in listing.data]
 
 
+@lru_cache(maxsize=16)
+def _schema(reply: type[BaseModel]) -> dict[str, Any]:
+    return anthropic.transform_schema(reply)
+
+
 def fetch(body: type[Body], send: Callable[[], Any]) -> Body | Fault:
+    return parse_body(body, download(send))
+
+
+def download(send: Callable[[], Any]) -> bytes | Fault:
     try:
-        content = send().http_response.content
+        return bytes(send().http_response.read())
     except anthropic.APIStatusError as error:
         return Fault("status", error.status_code, error.response.text)
-    except anthropic.APIConnectionError as error:
-        connected = isinstance(error.__cause__, httpx2.ReadTimeout)
-        return Fault("timeout" if connected else "unreachable", said=str(error.__cause__ or ""))
-    try:
-        return body.model_validate_json(content)
-    except ValidationError:
-        return Fault("garbled", said=content.decode(errors="replace"))
+    # A streamed body is read outside the SDK, so its errors are the transport's own.
+    except (anthropic.APIConnectionError, httpx2.TransportError) as error:
+        cause = error.__cause__ if isinstance(error, anthropic.APIConnectionError) else error
+        connected = isinstance(cause, httpx2.ReadTimeout)
+        return Fault("timeout" if connected else "unreachable", said=str(cause or ""))

@@ -33,11 +33,11 @@ class Asker:
     def __init__(self, context: Context) -> None:
         self.endpoint = Endpoint.of(context.settings.annotator)
         self._context = context
-        self._gate = Gate(context, self.endpoint)
+        self.gate = Gate(context, self.endpoint)
         self._asking: dict[str, threading.Lock] = {}
 
     def usage(self) -> Usage:
-        return self._gate.usage()
+        return self.gate.usage()
 
     def recipe(
         self,
@@ -59,6 +59,15 @@ class Asker:
             prompt=prompt.digest if prompt else None,
         )
 
+    def reply_recipe(self, reply: type[BaseModel]) -> Recipe:
+        return self.recipe("reply", _REPLY_VERSION, reply)
+
+    def no_usable_reply(self, fault: str) -> RecordingFailed:
+        return RecordingFailed(
+            f"{self.endpoint.model} gave no usable reply in two tries: "
+            f"{self.endpoint.quote(fault)}. Run again, or change annotator.model."
+        )
+
     def ask(
         self,
         prompt: PromptFile,
@@ -71,19 +80,19 @@ class Asker:
         A bad reply is never stored. It is asked for once more, with its fault named, and then
         raises `RecordingFailed`. `Unavailable` means that no request of this run will be sent.
         """
-        recipe = self.recipe("reply", _REPLY_VERSION, reply)
+        recipe = self.reply_recipe(reply)
         return self._obtain(recipe, prompt.render(**values), reply, validate)
 
     def ask_all(self, texts: Sequence[str], reply: type[Reply]) -> list[Reply | RecordingFailed]:
         """Like `ask`, for filled prompts that do not depend on each other, side by side."""
-        recipe = self.recipe("reply", _REPLY_VERSION, reply)
+        recipe = self.reply_recipe(reply)
 
         def ask(text: str) -> Reply | RecordingFailed:
             try:
                 return self._obtain(recipe, text, reply, lambda _: None)
             except RecordingFailed as error:
                 if isinstance(error, RequestFailed):
-                    self._gate.note_failed_recording(error)
+                    self.gate.note_failed_recording(error)
                 return error
 
         return self.each(ask, texts)
@@ -106,7 +115,7 @@ class Asker:
         # What stops the run, or is a bug, must not hide behind one recording's failure.
         gravest = min(errors, key=lambda error: isinstance(error, RecordingFailed))
         if isinstance(gravest, RequestFailed):
-            self._gate.note_failed_recording(gravest)
+            self.gate.note_failed_recording(gravest)
         raise gravest
 
     def _obtain(
@@ -123,19 +132,16 @@ class Asker:
     def _request(
         self, text: str, reply: type[Reply], validate: Callable[[Reply], str | None]
     ) -> Reply:
-        outcome = _read(self._gate.send(text, reply), reply, validate)
+        outcome = read_reply(self.gate.send(text, reply), reply, validate)
         if isinstance(outcome, str):
             retry = load_prompt(self._context.workspace, RETRY_PROMPT).render(fault=outcome)
-            outcome = _read(self._gate.send(f"{text}\n\n{retry}", reply), reply, validate)
+            outcome = read_reply(self.gate.send(f"{text}\n\n{retry}", reply), reply, validate)
         if isinstance(outcome, str):
-            raise RecordingFailed(
-                f"{self.endpoint.model} gave no usable reply in two tries: "
-                f"{self.endpoint.quote(outcome)}. Run again, or change annotator.model."
-            )
+            raise self.no_usable_reply(outcome)
         return outcome
 
 
-def _read(
+def read_reply(
     completion: Completion, reply: type[Reply], validate: Callable[[Reply], str | None]
 ) -> Reply | str:
     """The reply, or what is wrong with it."""

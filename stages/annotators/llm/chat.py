@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Literal, Protocol
+from typing import Literal, Protocol, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
+
+Body = TypeVar("Body", bound=BaseModel)
 
 CONNECT_TIMEOUT_S = 10
 PREFLIGHT_TIMEOUT_S = 15
@@ -35,6 +37,15 @@ class Fault:
     status: int | None = None
     said: str = field(default="", repr=False)
     """The server's own words. Show them only through `Endpoint.quote`."""
+
+
+def parse_body(body: type[Body], content: bytes | Fault) -> Body | Fault:
+    if isinstance(content, Fault):
+        return content
+    try:
+        return body.model_validate_json(content)
+    except ValidationError:
+        return Fault("garbled", said=content.decode(errors="replace"))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Picks the adapter. An SDK takes seconds to import, so this waits until there is work for it."""
 
+from earmark.stages.annotators.llm.batch_api import BatchApi
 from earmark.stages.annotators.llm.chat import Adapter
 from earmark.stages.annotators.llm.endpoint import Endpoint
 from earmark.stages.context import Context
@@ -16,3 +17,16 @@ def connect(context: Context, endpoint: Endpoint) -> Adapter:
     from earmark.stages.annotators.llm.openai_adapter import OpenAiAdapter
 
     return OpenAiAdapter(endpoint, settings)
+
+
+def connect_batches(context: Context, endpoint: Endpoint) -> BatchApi:
+    """Call it through `context.once`."""
+    settings = context.settings.annotator
+    endpoint.require_usable()
+    if endpoint.provider == "anthropic":
+        from earmark.stages.annotators.llm.anthropic_batches import AnthropicBatches
+
+        return AnthropicBatches(endpoint, settings)
+    from earmark.stages.annotators.llm.openai_batches import OpenAiBatches
+
+    return OpenAiBatches(endpoint, settings)

@@ -1,8 +1,10 @@
 """The one way out for a run's requests: how many at once, what they cost, and when to stop."""
 
+import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 
 from pydantic import BaseModel
 
@@ -30,6 +32,7 @@ class Gate:
         self._changed = threading.Condition()
         self._in_flight = 0
         self._usage = Usage()
+        self._reserved = 0
         self._failures = 0
         self._stopped: str | None = None
 
@@ -45,15 +48,36 @@ class Gate:
                 if isinstance(error, Unavailable):
                     self._stopped = self._stopped or str(error)
                 raise error
-            self._count(text, outcome)
+            self.count(text, outcome)
             return outcome
+
+    @contextmanager
+    def reserving(self, texts: Sequence[str]) -> Iterator[int]:
+        """How many of these the budget allows in a batch, whose cost is known only afterwards."""
+        with self._changed:
+            self._refuse_if_stopped()
+            # A reply is taken to be as long as its request.
+            totals = accumulate(2 * _estimate(text) for text in texts)
+            fitting = [0, *(total for total in totals if total <= self._tokens_left())]
+            self._reserved += fitting[-1]
+        try:
+            yield len(fitting) - 1
+        finally:
+            with self._changed:
+                self._reserved -= fitting[-1]
+
+    def over_budget(self) -> Unavailable:
+        return Unavailable(
+            f"This run has used its annotator.token_budget of {self._settings.token_budget:,} "
+            f"tokens. {RESUME} Raise the budget to get further in one run."
+        )
 
     def note_failed_recording(self, error: RequestFailed) -> None:
         with self._changed:
             self._failures += 1
             if self._failures >= _FAILURES_IN_A_ROW and not self._stopped:
                 self._stopped = (
-                    f"Requests failed for {self._failures} recordings in a row. {error} {RESUME}"
+                    f"Requests failed for {self._failures} items in a row. {error} {RESUME}"
                 )
 
     @contextmanager
@@ -77,14 +101,14 @@ class Gate:
         self._context.check_cancelled()
         if self._stopped:
             raise Unavailable(self._stopped)
-        budget = self._settings.token_budget
-        if budget and self._usage.input_tokens + self._usage.output_tokens >= budget:
-            raise Unavailable(
-                f"This run has used its annotator.token_budget of {budget:,} tokens. {RESUME} "
-                "Raise the budget to get further in one run."
-            )
+        if self._tokens_left() <= 0:
+            raise self.over_budget()
 
-    def _count(self, text: str, completion: Completion) -> None:
+    def _tokens_left(self) -> float:
+        used = self._usage.input_tokens + self._usage.output_tokens
+        return (self._settings.token_budget or math.inf) - used - self._reserved
+
+    def count(self, text: str, completion: Completion) -> None:
         sent = completion.input_tokens or _estimate(text)
         received = completion.output_tokens
         with self._changed:

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime
-from typing import Any, TypeVar
+from functools import lru_cache
+from typing import Any
 
 import httpx2
 import openai
-from pydantic import BaseModel, Field, ValidationError
+from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
+from pydantic import BaseModel, Field
 
 from earmark.settings.annotator import AnnotatorSettings
 from earmark.stages.annotators.llm.chat import (
@@ -15,13 +17,13 @@ from earmark.stages.annotators.llm.chat import (
     PREFLIGHT_TIMEOUT_S,
     REFUSED,
     TRUNCATED,
+    Body,
     Completion,
     Fault,
     ModelStatus,
+    parse_body,
 )
 from earmark.stages.annotators.llm.endpoint import Endpoint
-
-Body = TypeVar("Body", bound=BaseModel)
 
 _UNFINISHED = {"stop": None, "length": TRUNCATED, "content_filter": REFUSED}
 _NEWER_FIELDS = re.compile(r"\b(store|max_completion_tokens)\b")
@@ -45,9 +47,20 @@ class _Usage(BaseModel):
     completion_tokens: int | None = None
 
 
-class _Answer(BaseModel):
+class Answer(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     usage: _Usage | None = None
+
+    def completion(self) -> Completion:
+        choice, usage = self.choices[0], self.usage or _Usage()
+        reason = choice.finish_reason or "none"
+        unfinished = _UNFINISHED.get(reason, f"the reply's stop reason was {reason}")
+        return Completion(
+            text=choice.message.content or "",
+            unfinished=REFUSED if choice.message.refusal else unfinished,
+            input_tokens=usage.prompt_tokens,
+            output_tokens=usage.completion_tokens,
+        )
 
 
 class _Model(BaseModel):
@@ -63,8 +76,8 @@ class OpenAiAdapter:
     def __init__(self, endpoint: Endpoint, settings: AnnotatorSettings) -> None:
         self._endpoint = endpoint
         self._max_tokens = settings.max_output_tokens
-        self._client = new_client(endpoint, settings)
-        self._impatient = self._client.with_options(max_retries=0, timeout=PREFLIGHT_TIMEOUT_S)
+        self.client = new_client(endpoint, settings)
+        self._impatient = self.client.with_options(max_retries=0, timeout=PREFLIGHT_TIMEOUT_S)
         self._older_server = False
 
     def complete(self, text: str, reply: type[BaseModel]) -> Completion | Fault:
@@ -73,17 +86,7 @@ class OpenAiAdapter:
         if not older and self._endpoint.is_custom and _rejects_newer_fields(answer):
             answer = self._send(text, reply, older=True)
             self._older_server = not isinstance(answer, Fault)
-        if isinstance(answer, Fault):
-            return answer
-        choice, usage = answer.choices[0], answer.usage or _Usage()
-        reason = choice.finish_reason or "none"
-        unfinished = _UNFINISHED.get(reason, f"the reply's stop reason was {reason}")
-        return Completion(
-            text=choice.message.content or "",
-            unfinished=REFUSED if choice.message.refusal else unfinished,
-            input_tokens=usage.prompt_tokens,
-            output_tokens=usage.completion_tokens,
-        )
+        return answer if isinstance(answer, Fault) else answer.completion()
 
     def model_status(self) -> ModelStatus | Fault:
         models = self._impatient.models.with_raw_response
@@ -97,23 +100,30 @@ class OpenAiAdapter:
         listing = fetch(_Listing, self._impatient.models.with_raw_response.list)
         return listing if isinstance(listing, Fault) else [model.id for model in listing.data]
 
-    def _send(self, text: str, reply: type[BaseModel], older: bool) -> _Answer | Fault:
-        # The SDK's one public way from a model to a strict schema.
-        schema = openai.pydantic_function_tool(reply)["function"]["parameters"]
-        return fetch(
-            _Answer,
-            lambda: self._client.chat.completions.with_raw_response.create(
-                model=self._endpoint.model,
-                messages=[{"role": "user", "content": text}],
-                response_format={
-                    "type": "json_schema",
-                    "json_schema": {"name": reply.__name__, "schema": schema, "strict": True},
-                },
-                max_tokens=self._max_tokens if older else openai.omit,
-                max_completion_tokens=openai.omit if older else self._max_tokens,
-                store=openai.omit if older else False,
-            ),
-        )
+    def parameters(
+        self, text: str, reply: type[BaseModel], older: bool = False
+    ) -> CompletionCreateParamsNonStreaming:
+        parameters: CompletionCreateParamsNonStreaming = {
+            "model": self._endpoint.model,
+            "messages": [{"role": "user", "content": text}],
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": reply.__name__, "schema": _schema(reply), "strict": True},
+            },
+        }
+        if older:
+            return {**parameters, "max_tokens": self._max_tokens}
+        return {**parameters, "max_completion_tokens": self._max_tokens, "store": False}
+
+    def _send(self, text: str, reply: type[BaseModel], older: bool) -> Answer | Fault:
+        create = self.client.chat.completions.with_raw_response.create
+        return fetch(Answer, lambda: create(**self.parameters(text, reply, older)))
+
+
+@lru_cache(maxsize=16)
+def _schema(reply: type[BaseModel]) -> dict[str, object]:
+    # The SDK's one public way from a model to a strict schema.
+    return openai.pydantic_function_tool(reply)["function"]["parameters"]
 
 
 def new_client(endpoint: Endpoint, settings: AnnotatorSettings) -> openai.OpenAI:
@@ -125,7 +135,7 @@ def new_client(endpoint: Endpoint, settings: AnnotatorSettings) -> openai.OpenAI
     )
 
 
-def _rejects_newer_fields(answer: _Answer | Fault) -> bool:
+def _rejects_newer_fields(answer: Answer | Fault) -> bool:
     return (
         isinstance(answer, Fault)
         and answer.status in (400, 422)
@@ -134,14 +144,16 @@ def _rejects_newer_fields(answer: _Answer | Fault) -> bool:
 
 
 def fetch(body: type[Body], send: Callable[[], Any]) -> Body | Fault:
+    return parse_body(body, download(send))
+
+
+def download(send: Callable[[], Any]) -> bytes | Fault:
     try:
-        content = send().http_response.content
+        return bytes(send().http_response.read())
     except openai.APIStatusError as error:
         return Fault("status", error.status_code, error.response.text)
-    except openai.APIConnectionError as error:
-        connected = isinstance(error.__cause__, httpx2.ReadTimeout)
-        return Fault("timeout" if connected else "unreachable", said=str(error.__cause__ or ""))
-    try:
-        return body.model_validate_json(content)
-    except ValidationError:
-        return Fault("garbled", said=content.decode(errors="replace"))
+    # A streamed body is read outside the SDK, so its errors are the transport's own.
+    except (openai.APIConnectionError, httpx2.TransportError) as error:
+        cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
+        connected = isinstance(cause, httpx2.ReadTimeout)
+        return Fault("timeout" if connected else "unreachable", said=str(cause or ""))

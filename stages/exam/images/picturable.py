@@ -23,7 +23,10 @@ _UNPICTURABLE = {
         rf"(?i)\d|^(?:(?:about|only|at least|\w+ than) )?(?:{_COUNT}|once|twice|thrice)\b(?! of\b)"
     ),
     "duration": re.compile(r"(?i)^(?:\w+ ){0,3}(?:second|minute|hour|day|week|month|year)s?\.?$"),
-    "order": re.compile(rf"(?i)^\[|^(?:the )?(?:{_RANK})(?: \w+)?\.?$|^(?:{_RANK}) (?:and|show)"),
+    "order": re.compile(
+        rf"(?i)^\[|^(?:the )?(?:{_RANK})(?: \w+)?\.?$|^(?:{_RANK}) (?:and|show|is)"
+        rf"|\b(?:{_RANK}) speaker"
+    ),
     "music theory": re.compile(rf"(?i)^(?:{_THEORY})(?:\.?$| (?:chord|key|scale|{_RANK}))"),
     "verdict": re.compile(
         r"(?i)^(?:yes|no|true|false|both|all|unknown)(?:[.,]|$)|^(?:none|neither)\b"

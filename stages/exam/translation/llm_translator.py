@@ -8,6 +8,7 @@ from earmark.errors import RecordingFailed
 from earmark.exam import Question, Translation
 from earmark.plain_text import plain_line
 from earmark.stages.annotators.llm.asker import Asker
+from earmark.stages.annotators.llm.batch_asker import ask_in_batches
 from earmark.stages.annotators.llm.quoting import numbered_lines, quoted, require_shown
 from earmark.stages.context import Context
 from earmark.stages.exam.translation.checks import comparable
@@ -21,7 +22,7 @@ PROMPT = "translation.j2"
 
 class LlmTranslator:
     def __init__(self, context: Context, language: Language, glossary: Glossary) -> None:
-        self._language, self._glossary = language, glossary
+        self._context, self._language, self._glossary = context, language, glossary
         self._settings = context.settings.translation
         self._asker = context.once(Asker)
         self._prompt = load_prompt(context.workspace, PROMPT)
@@ -32,7 +33,10 @@ class LlmTranslator:
 
     def draft(self, jobs: Sequence[Job]) -> list[Translation | RecordingFailed]:
         texts = [self._request(job) for job in jobs]
-        replies = self._asker.ask_all(texts, TranslationReply)
+        if self._settings.batch:
+            replies = ask_in_batches(self._context, texts, TranslationReply)
+        else:
+            replies = self._asker.ask_all(texts, TranslationReply)
         return [
             reply if isinstance(reply, RecordingFailed) else self._read(reply, job.question)
             for job, reply in zip(jobs, replies, strict=True)

@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -59,7 +60,7 @@ def test_a_rerun_after_a_failure_repeats_no_finished_request(new_run, server, ep
 
 def test_a_stored_rebuild_needs_no_key_and_no_sdk(new_run, episode, workspace, provider):
     first = new_run().find_ads(episode(ads={1}))
-    workspace.files.delete("results/ads")
+    shutil.rmtree(Path(workspace.location, "results/ads"))
     script = """
 import sys
 from earmark.stages.annotators.llm.annotator import LlmAnnotator
