@@ -18,7 +18,7 @@ _DECISIONS = ("accept", "edit", "reject")
 
 class Agreement(Value):
     items: int
-    """That two or more reviewers judged. Adjudicators saw the others, so they do not count."""
+    """That two or more named reviewers judged. Adjudicators saw the others, so do not count."""
     agreed: int
     alpha: float | None
     """Of accept, edit and reject. None if only one of them was ever given."""
@@ -37,7 +37,7 @@ class AgreementTally:
 
     def add(self, case: Case) -> None:
         item = case.item
-        blind = [verdict for verdict in case.verdicts if not verdict.adjudicates]
+        blind = [v for v in case.verdicts if v.reviewer and not v.adjudicates]
         # Whoever wrote an item has not judged it.
         if len(blind) < 2 or case.draft is None:
             return

@@ -29,12 +29,23 @@ class Ledger:
         for entry in imported.entries:
             verdict, who = entry.verdict, person(entry.verdict.reviewer)
             content = (verdict.item, verdict.content_hash)
+            if who:
+                self._drop_unnamed_twin(entry)
             # One export does not show what was fixed or added through another, so cannot undo it.
             _keep_newer(self._said[content], (who, entry.export), entry)
             if verdict.decision:
                 _keep_newer(self._decided[content], who, entry)
             if verdict.sensitive is not None:
                 _keep_newer(self._flags, (verdict.item, who), entry)
+
+    def _drop_unnamed_twin(self, entry: Entry) -> None:
+        """A file that is imported again under a name would otherwise be two people's."""
+        content = (entry.verdict.item, entry.verdict.content_hash)
+        twin = entry.replace(verdict=entry.verdict.replace(reviewer=None))
+        if self._said[content].get(("", entry.export)) == twin:
+            del self._said[content]["", entry.export]
+        if self._decided[content].get("") == twin:
+            del self._decided[content][""]
 
     def holds(self, entry: Entry) -> bool:
         """Whether this is the reviewer's last word on that content through that export."""

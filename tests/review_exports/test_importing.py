@@ -150,6 +150,22 @@ def test_one_persons_file_cannot_count_as_anothers(desk, show):
         desk.fill(desk.rows(reviewers=["Ann"]), "Bo", verdict="accept")
 
 
+def test_a_file_imported_again_under_a_name_is_one_persons(desk, show):
+    desk.ads(show)
+    rows = desk.rows()
+    desk.fill(rows, verdict="accept")
+    desk.fill(rows, "Ann", verdict="accept")
+    assert review_report(desk.context).reviewers == {"Ann": 1}
+    desk.fill(rows, "Ann", verdict="reject")
+    assert desk.states() == ["reject"]
+
+
+def test_a_verdict_without_a_name_gives_no_agreement(desk, show):
+    item = desk.ads(show)
+    desk.say(on(item, "accept", "Ann"), on(item, "accept", note="It may be Ann again."))
+    assert review_report(desk.context).tasks[item.task].agreement is None
+
+
 def test_two_rows_may_not_contradict_each_other(desk, show):
     desk.ads(show)
     [row] = desk.rows()
