@@ -1,6 +1,7 @@
 """The items of releases and of question files, in the one form that the checks need."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -123,6 +124,9 @@ def _from_question(question: Question, audio: str | None, recording: str | None)
 
 def _channel(credit: Credit) -> str | None:
     """Whom it credits, or else its site, unless that is one on which anybody publishes."""
+    # The credit of a crawled video holds its title too.
+    if video := re.fullmatch(r'".*" by (.+), on YouTube', credit.line or ""):
+        return video[1]
     host = (urlsplit(credit.url or "").hostname or "").removeprefix("www.")
     return credit.line or (host if host and not host.endswith(_SHARED_HOSTS) else None)
 

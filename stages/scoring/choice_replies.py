@@ -15,6 +15,8 @@ _BRACKETED = re.compile(r"\(([A-H])\)")
 _NAMED = re.compile(r"\b(?i:option|choice|opción|pilihan) ([A-H1-8])\b|(?:选项|選択肢) ?([A-H1-8])")
 _ALONE = re.compile(r"[(\[]?([A-Ha-h1-8])[)\].:]?(?:です)?")
 _LEADING = re.compile(r"[(\[]?([A-H1-8])(?:[)\].:,]| -) (.*)")
+# "A" is also an article, so only some words may follow it.
+_ANNOUNCED_LETTER = re.compile(r" ?([B-H](?= (?!or|and))|A(?= (?:because|since|as)\b))")
 _NEGATION = re.compile(r"(?i)(?:\b(?:not|nicht|bukan|rather than)|n't|不是)(?: an?| the)?\W*$")
 _OR = re.compile(r"(?i)\W*(?:or|and|oder|o|atau|或|か)?\W*")
 _WRAPPING = " \"'“”„‘’「」『』{}.。!"
@@ -31,7 +33,12 @@ def read_choice(reply: str, truth: TrueChoice) -> int | None:
     *before, announced = _CUE.split(text)
     if before:
         sentence = re.split(r"(?<=\w\w|\w\))[.;] |。", announced)[0]
-        for position in (_whole(announced, truth), _within(sentence, truth)):
+        letter = _ANNOUNCED_LETTER.match(sentence)
+        for position in (
+            _whole(announced, truth),
+            _within(sentence, truth),
+            _whole(letter[1], truth) if letter else None,
+        ):
             if position is not None:
                 return position
     return _within(text, truth)

@@ -40,8 +40,9 @@ def join(
             continue
         if len({_wording(key[place]) for place in places}) > 1:
             raise EarmarkError(
-                f"Row {number} of {name} fits {len(places)} questions about {prediction.audio}. "
-                "Give it the item's id, or its whole prompt."
+                f"Row {number} of {name} fits {len(places)} questions "
+                f"({prediction.id or prediction.audio}). Give it its whole prompt, or the item's id"
+                f"{' and language' if key[places[0]].language else ''}."
             )
         # A key that asks the same thing twice takes its answers in order.
         place = next((place for place in places if place not in row_of), places[0])

@@ -41,6 +41,8 @@ def score(
         raise UsageError("The tolerance cannot be negative.")
     files = key_files(source, task)
     key = read_key(files, task)
+    _require_known("split", splits, key)
+    _require_known("language", languages, key)
     usual_language = next(iter(languages)) if len(languages) == 1 else ENGLISH
     runs = [
         join(key, read_predictions(run), task, name_of(run), usual_language)
@@ -72,16 +74,20 @@ def score(
     )
 
 
-def _scope(
-    field: str, wanted: Collection[str], key: Sequence[Asked], answered: Sequence[Asked]
-) -> tuple[Collection[str], list[str]]:
-    """The splits or languages to score, and a note on those that nobody chose to leave out."""
+def _require_known(field: str, wanted: Collection[str], key: Sequence[Asked]) -> None:
     present = {getattr(asked, field) for asked in key} - {None}
     if unknown := sorted(set(wanted) - present):
         choices = ", ".join(sorted(present))
         raise UsageError(f"There is no {field} {unknown[0]!r}. Choose from: {choices}.")
+
+
+def _scope(
+    field: str, wanted: Collection[str], key: Sequence[Asked], answered: Sequence[Asked]
+) -> tuple[Collection[str], list[str]]:
+    """The splits or languages to score, and a note on those that nobody chose to leave out."""
     if wanted:
         return wanted, []
+    present = {getattr(asked, field) for asked in key} - {None}
     attempted = {getattr(asked, field) for asked in answered}
     if left_out := ", ".join(sorted(present - attempted)):
         return attempted, [f"Not scored, as nothing was predicted in them: {field}s {left_out}."]

@@ -1,11 +1,14 @@
 """Reads timed words or spans out of what a model said, however broken its JSON."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from operator import itemgetter
+from typing import Annotated, Any
 
 import json_repair
+from pydantic import FailFast, Field, TypeAdapter
+from pydantic_core import from_json
 
 from earmark.stages.scoring.number_replies import read_time
 
@@ -16,6 +19,11 @@ _TEXT_KEYS = ("word", "text", "entity", "advertisement")
 _START_KEYS = ("start", "start_time", "starttime", "start_s", "start_seconds", "begin")
 _END_KEYS = ("end", "end_time", "endtime", "end_s", "end_seconds", "stop")
 _LATEST_S = 1e9
+_Seconds = Annotated[float, Field(gt=-_LATEST_S, lt=_LATEST_S)]
+_WORDS: TypeAdapter[list[Entry]] = TypeAdapter(
+    Annotated[list[tuple[str, _Seconds, _Seconds]], FailFast()], config={"strict": True}
+)
+_WORD_FIELDS = itemgetter("word", "start", "end")
 # json_repair reads a few hundred kilobytes a second, so it gets one object at a time.
 _MOST_REPAIRED = 20_000
 _OBJECT = re.compile(
@@ -41,6 +49,8 @@ class Timed:
 def read_timed(reply: object) -> Timed | None:
     """None if it is unreadable. An empty list, or "there are no ads", is an answer."""
     parsed = _parse(reply) if isinstance(reply, str) else reply
+    if usual := _as_asked(parsed):
+        return Timed(usual, 0)
     found = list(_entries(parsed))
     entries = [entry for entry in found if entry]
     if entries or (not found and _holds_a_list(parsed)):
@@ -49,18 +59,18 @@ def read_timed(reply: object) -> Timed | None:
 
 
 def _parse(reply: str) -> object:
-    text = reply.strip().removeprefix("```json").strip("`")
+    # Some harnesses escape the reply twice.
+    text = reply.replace('\\"', '"').replace("\\n", " ") if '\\"start' in reply else reply
+    opening = re.search(r"[\[{]", text)
     try:
-        parsed = json.loads(text)
-        # Some harnesses encode the reply twice.
-        return _parse(parsed) if isinstance(parsed, str) else parsed
-    except (ValueError, RecursionError):
+        return from_json(text[opening and opening.start() : max(map(text.rfind, "]}")) + 1])
+    except (ValueError, TypeError):  # The second, for half an emoji.
         pass
     if objects := [_repaired(match) for match in _OBJECT.finditer(text)]:
         return objects
-    if lists := re.findall(r"\[[^\[\]]*\d[^\[\]]*\]", text):
+    if lists := re.findall(r"\[[^\[\]\d]*\d[^\[\]]*\]", text):
         return [json_repair.loads(listed[:_MOST_REPAIRED]) for listed in lists]
-    return [] if _EMPTY_LIST.search(text) or _NONE_FOUND.fullmatch(text) else None
+    return [] if _EMPTY_LIST.search(text) or _NONE_FOUND.fullmatch(text.strip()) else None
 
 
 def _repaired(match: re.Match[str]) -> object:
@@ -69,8 +79,8 @@ def _repaired(match: re.Match[str]) -> object:
         return {"word": word, "start": float(match[3]), "end": float(match[4])}
     text = _BARE_CLOCK.sub(r'\1"\2"', match[0][:_MOST_REPAIRED])
     try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
+        return from_json(text)
+    except (ValueError, TypeError):  # The second, for half an emoji.
         pass
     # BLAB's own entity prompt shows all mentions inside one pair of braces.
     text = re.sub(r""",\s*(?=["']entity["']\s*:)""", "}, {", re.sub(r"^\{\s*\[", "{", text))
@@ -98,18 +108,15 @@ def _entries(parsed: object, depth: int = 0) -> Iterator[Entry | None]:
         yield entry
     else:
         for value in parsed:
-            if type(value) is dict and (entry := _usual(value)):
-                yield entry
-            else:
-                yield from _entries(value, depth + 1)
+            yield from _as_asked([value]) or _entries(value, depth + 1)
 
 
-def _usual(fields: dict[str, object]) -> Entry | None:
-    """The form that was asked for, read without a search, since there are millions."""
-    word, start, end = fields.get("word"), fields.get("start"), fields.get("end")
-    if type(word) is str and type(start) is float and type(end) is float:
-        return (word, start, end) if abs(start) + abs(end) < _LATEST_S else None
-    return None
+def _as_asked(parsed: Any) -> list[Entry]:
+    """Words in the form that was asked for, read without a search, since there are millions."""
+    try:
+        return _WORDS.validate_python(list(map(_WORD_FIELDS, parsed)))
+    except (KeyError, TypeError, ValueError):
+        return []
 
 
 def _entry(fields: Mapping[object, object]) -> Entry | None:

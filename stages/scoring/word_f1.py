@@ -2,10 +2,10 @@
 
 import string
 import unicodedata
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+
+import numpy as np
 
 from earmark.stages.scoring.key import TrueWords
 from earmark.stages.scoring.tally import Tally
@@ -13,7 +13,8 @@ from earmark.stages.scoring.timed_replies import Entry
 
 TOLERANCE_S = 0.2
 # A little wider, so that the search loses no word to rounding.
-_REACH_S = TOLERANCE_S + 1e-6
+_REACH_S = TOLERANCE_S + 0.01
+_STRETCH_S = 1e7
 
 
 @lru_cache(maxsize=2**17)
@@ -27,21 +28,32 @@ def spelling(word: str) -> str:
 
 
 def tally_words(predicted: Sequence[Entry], truth: TrueWords) -> Tally:
-    unhit: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    for word, start, end in zip(truth.spellings, truth.starts, truth.ends, strict=True):
-        unhit[word].append((start, end))
-    for times in unhit.values():
-        times.sort()
-    hits = 0
-    for text, start, end in predicted:
-        if text is None or not (times := unhit.get(spelling(text), [])):
-            continue
-        for index in range(bisect_left(times, (start - _REACH_S,)), len(times)):
-            true_start, true_end = times[index]
-            if true_start > start + _REACH_S:
-                break
-            if abs(start - true_start) <= TOLERANCE_S and abs(end - true_end) <= TOLERANCE_S:
-                hits += 1
-                del times[index]
-                break
-    return Tally(hits, len(predicted), len(truth.spellings))
+    """Each prediction in turn takes the earliest true word that it fits and that is still free."""
+    taken: set[int] = set()
+    last_hit = None
+    for guess, true in _fitting_pairs(predicted, truth) if predicted else ():
+        if guess != last_hit and true not in taken:
+            taken.add(true)
+            last_hit = guess
+    return Tally(len(taken), len(predicted), len(truth.spellings))
+
+
+def _fitting_pairs(predicted: Sequence[Entry], truth: TrueWords) -> Iterator[tuple[int, int]]:
+    """Places in the two lists, in order. Only the same word's neighbours in time are compared."""
+    texts, *times = zip(*predicted, strict=True)
+    starts, ends = np.array(times)
+    true_starts, true_ends = np.asarray(truth.starts), np.asarray(truth.ends)
+    codes = {word: code for code, word in enumerate(dict.fromkeys(truth.spellings))}
+    heard = {text: -1 if text is None else codes.get(spelling(text), -1) for text in set(texts)}
+    # Each word gets a stretch of one number line, so that one search finds all its neighbours.
+    guessed = np.fromiter(map(heard.__getitem__, texts), float) * _STRETCH_S + starts
+    line = np.fromiter(map(codes.__getitem__, truth.spellings), float) * _STRETCH_S + true_starts
+    order = np.argsort(line, kind="stable")
+    first, last = (np.searchsorted(line[order], guessed + reach) for reach in (-_REACH_S, _REACH_S))
+    counts = last - first
+    guess = np.repeat(np.arange(len(predicted)), counts)
+    true = order[np.arange(len(guess)) + np.repeat(last - np.cumsum(counts), counts)]
+    fits = (np.abs(starts[guess] - true_starts[true]) <= TOLERANCE_S) & (
+        np.abs(ends[guess] - true_ends[true]) <= TOLERANCE_S
+    )
+    return zip(guess[fits].tolist(), true[fits].tolist(), strict=True)

@@ -1,0 +1,183 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from earmark.stages.scoring.choice_replies import read_choice
+from earmark.stages.scoring.key import TrueChoice
+from earmark.stages.scoring.number_replies import read_count, read_seconds
+from earmark.stages.scoring.timed_replies import read_timed
+
+LEVELS = ["Very Pleasant", "Pleasant", "Neutral", "Unpleasant"]
+ANIMALS = [
+    ["A dog", "A cat", "A bird"],
+    ["Ein Hund", "Eine Katze", "Ein Vogel"],
+    ["Un perro", "Un gato", "Un pájaro"],
+    ["犬", "猫", "鳥"],
+    ["Anjing", "Kucing", "Burung"],
+    ["狗", "猫", "鸟"],
+]
+
+
+def picked(reply, *wordings):
+    return read_choice(reply, TrueChoice(0, len(wordings[0]), wordings))
+
+
+@pytest.mark.parametrize(
+    ("reply", "seconds"),
+    [
+        ("35 seconds", 35),
+        ("**35**.", 35),
+        ("00:23:00", 1380),
+        ("23:00", 1380),
+        ("1:02:03.6", 3724),
+        ("1,380", 1380),
+        ("12.5", 12),
+        ("12,7 Sekunden", 13),
+        ("2.5 minutes", 150),
+        ("1 hour, 5 minutes and 3 seconds", 3903),
+        ("2m30s", 150),
+        ("1分30秒", 90),
+        ("３５", 35),
+        ("It is about 23 minutes long, or 1385 seconds.", 1385),
+        ("It runs from 1:05 to 1:40, so 35 seconds.", 35),
+        ("Speaker 2 starts at 120 seconds and talks for 35 seconds", 35),
+        ("10 seconds, then 25 seconds, for a total of 35", 35),
+        ("The mp3 is 35 long", 35),
+        ("one hundred and twenty-five seconds", 125),
+        ("One second, please. The answer is 35.", 35),
+        ('{"duration": 35}', 35),
+        ("-35", -35),
+        ("two thousand seconds", None),
+        ("I cannot hear it.", None),
+        ("9" * 400, None),
+    ],
+)
+def test_durations(reply, seconds):
+    assert read_seconds(reply) == seconds
+
+
+def test_a_question_in_minutes_changes_bare_numbers_only():
+    assert [read_seconds(reply, 60) for reply in ("2", "2.5", "2:30", "9 s")] == [120, 150, 150, 9]
+
+
+@pytest.mark.parametrize(
+    ("reply", "count"),
+    [
+        ("4", 4),
+        ("There are four.", 4),
+        ("Twenty-one distinct voices", 21),
+        ("In this 45 minute talk I hear 3 speakers", 3),
+        ("Speaker 1 and Speaker 2 talk, so 2", 2),
+        ("1 host and 2 guests. Total: 3", 3),
+        ("One of them is a child; there are 5", 5),
+        ("No one can tell.", None),
+        ("several", None),
+    ],
+)
+def test_counts(reply, count):
+    assert read_count(reply) == count
+
+
+@pytest.mark.parametrize(
+    ("reply", "position"),
+    [
+        ("**(B)**", 1),
+        ("b", 1),
+        ("B.", 1),
+        ("B) Pleasant", 1),
+        ("（Ｂ）", 1),
+        ("Option B", 1),
+        ("2", 1),
+        ('{"answer": "B"}', 1),
+        ("\\boxed{B}", 1),
+        ("pleasant.", 1),
+        ("She sounds very pleasant to me", 0),
+        ("It is unpleasant", 3),
+        ("Not neutral, but pleasant", 1),
+        ("(A) is tempting, but I pick (C).", 2),
+        ("(B), not (A)", 1),
+        ("The answer is (B). (A) would need more warmth.", 1),
+        ("The answer is B because she laughs", 1),
+        ("A speaker who sounds neutral", 2),
+        ("Answer: A speaker who sounds neutral", 2),
+        ("(A) or (B)", None),
+        ("Pleasant or Neutral", None),
+        ("(A) Very Pleasant (B) Pleasant (C) Neutral (D) Unpleasant", None),
+        ("(E)", None),
+        ("I cannot hear audio.", None),
+    ],
+)
+def test_choices(reply, position):
+    assert picked(reply, LEVELS) == position
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "a bird",
+        "Es ist ein Vogel.",
+        "Un pa\u0301jaro",
+        "答えは「鳥」です。",
+        "BURUNG",
+        "这是鸟的声音",
+    ],
+)
+def test_a_choice_is_read_in_any_language(reply):
+    assert picked(reply, *ANIMALS) == 2
+
+
+def test_a_choice_that_looks_like_a_label_is_read_as_text():
+    notes, counts = ["C#", "C", "A", "G"], ["3", "1", "13", "5"]
+    assert [picked(r, notes) for r in ("C", "C#", "A", "(A)", "B")] == [1, 0, 2, 0, None]
+    assert [picked(r, counts) for r in ("1", "I hear 13", "2", "B")] == [1, 2, None, 1]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '```json\n[{"word": "it\'s", "start": 62.5, "end": 63}]\n```',
+        "Here [1] it is: [{'word': \"it's\", 'start': 62.5, 'end': 63.0},] Enjoy!",
+        "[{'word': 'it's', 'start': 62.5, 'end': 63.0}]",
+        '{{"word": "it\'s", "start": "62.5s", "end": "00:01:03,000"}}',
+        '[{"word": "it\'s", "start": 01:02.500, "end": 1:03}]',
+        '[{"word": "it\'s", "start": "01:02:500", "end": "1.03.000"}]',
+        '{"words": [{"Text": "it\'s", "start_time": 62.5, "end_time": 63}]}',
+        '[{word: "it\'s", start: 62.5, end: 63}]',
+        '[{"word": "it\'s", "start": 62.5, "end": 63}, {"word": "cut", "sta',
+        '[{\\"word\\": \\"it\'s\\", \\"start\\": 62.5, \\"end\\": 63}]',
+        '[["it\'s", 62.5, 63]]',
+        [{"word": "it's", "start": 62.5, "end": 63}],
+    ],
+)
+def test_timed_entries(reply):
+    assert read_timed(reply).entries == [("it's", 62.5, 63)]
+
+
+def test_mentions_in_the_form_that_the_papers_prompt_shows():
+    reply = "{ [ 'entity': 'Up', 'start': 1, 'end': 2, 'entity': 'Jaws', 'start': 5, 'end': 6 ] }"
+    assert read_timed(reply).entries == [("Up", 1, 2), ("Jaws", 5, 6)]
+
+
+@pytest.mark.parametrize(
+    "reply", ["[]", "```json\n[ ]\n```", 'Here: {"ads": []}', "There are no ads in this audio."]
+)
+def test_nothing_found_is_an_answer(reply):
+    assert read_timed(reply).entries == []
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["Sorry.", "None", '[{"time": 3}]', '[{"start": NaN, "end": 1e999}]', "[" * 9000, "{" * 99, 3],
+    ids=range(7),
+)
+def test_unreadable_lists(reply):
+    assert read_timed(reply) is None
+
+
+@given(st.lists(st.sampled_from([*"{}[]:,.'\"()-\\ 019AB", "start", "end", "min", "answer:"])))
+def test_no_reply_crashes_a_reader(parts):
+    reply = "".join(parts)
+    timed = read_timed(reply)
+    assert timed is None or all(abs(start) < 1e9 for _, start, _ in timed.entries)
+    assert picked(reply, LEVELS) in (None, 0, 1, 2, 3)
+    assert isinstance(read_seconds(reply), int | None)
