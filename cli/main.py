@@ -14,6 +14,7 @@ from earmark.cli import (
     crawl,
     curate,
     diff,
+    exam,
     release,
     review,
     score,
@@ -27,7 +28,20 @@ from earmark.redaction import redact
 
 # Typer's own tracebacks would bypass the redaction below.
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for commands in (setup, sources, crawl, curate, status, review, release, diff, score, audit, build):
+for commands in (
+    setup,
+    sources,
+    crawl,
+    exam,
+    curate,
+    status,
+    review,
+    release,
+    diff,
+    score,
+    audit,
+    build,
+):
     app.add_typer(commands.app)
 
 

@@ -1,5 +1,6 @@
 """An EXAM² question, its translations and the images of its choices."""
 
+from functools import cached_property
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
@@ -57,7 +58,7 @@ class Question(Value):
     def choices(self) -> tuple[str, ...]:
         return tuple(choice.text for choice in self.answer.choices)
 
-    @property
+    @cached_property
     def wording_hash(self) -> str:
         """Of all that translations and images are made from, which leaves the answer out."""
         return digest(self.text, self.choices)[:16]

@@ -1,6 +1,7 @@
 """From a file of questions to checked questions. It touches no workspace and no audio."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -59,8 +60,9 @@ def read_questions(path: Path) -> QuestionFile:
     letters_in_use = any(map(answers_by_letter, rows))
     questions: dict[str, ReadQuestion] = {}
     rejected = []
+    uses = Counter(row["id"] for row in rows)
     for row in rows:
-        name = _id(row)
+        name = _id(row, shared=uses[row["id"]] > 1)
         try:
             if name in questions:
                 raise SetAside(f"An earlier row has the same id as {row.place}, and is kept.")
@@ -85,9 +87,11 @@ def _some(path: Path, file: QuestionFile) -> QuestionFile:
     return file
 
 
-def _id(row: QuestionRow) -> str:
+def _id(row: QuestionRow, shared: bool) -> str:
     content = [row[name] for name in ("audio_path", "url", "timestamp", "start", "question")]
-    return plain_line(row["id"]) or UNNAMED + digest(content, row.choices)[:12]
+    # AudioMCQ joins several datasets, so its ids need not be unique.
+    given = "" if shared and row["source_dataset"] else plain_line(row["id"])
+    return given or UNNAMED + digest(content, row.choices)[:12]
 
 
 def _question(name: str, row: QuestionRow, file: Path, letters_in_use: bool) -> ReadQuestion:

@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from pydantic import JsonValue
 
 from earmark.errors import EarmarkError
 from earmark.plain_text import plain_line
-from earmark.storage.tables import MAX_ROWS, TABLE_SUFFIXES, read_table
+from earmark.storage.tables import MAX_ROWS, TABLE_SUFFIXES, Required, read_table
 
 MAX_JSON_MEGABYTES = 200
 LABELS = "abcdefghijklmnopqrstuvwxyz"
@@ -44,6 +45,7 @@ _CHOICE_COLUMNS = {
     **{f"choice_{number}": (f"option_{number}", f"answer_{number}") for number in range(27)},
     **{f"choice_{x}": (f"option_{x}", f"answer_{x}", x) for x in LABELS[:12]},
 }
+_QUOTED = re.compile(r"'(?:\\.|[^'\\])*'" r'|"(?:\\.|[^"\\])*"')
 _LIST_SEPARATORS = ("|", "\n", ";")
 
 
@@ -62,7 +64,7 @@ def read_rows(path: Path) -> list[QuestionRow]:
     if path.suffix.lower() not in TABLE_SUFFIXES:
         return [_json_row(place, value) for place, value in _json_values(path)]
     choices = ("choices", "choice_a", "choice_1")
-    required = ["question", choices, ("answer", "answer_id", "answer_letter")]
+    required: Required = ["question", choices, ("answer", "answer_id", "answer_letter")]
     return [
         _row(row.place, {**row.cells, "url": row.links.get("url") or row["url"]})
         for row in read_table(path, required, _ALIASES | _CHOICE_COLUMNS)
@@ -123,12 +125,12 @@ def _listed(choices: JsonValue) -> Sequence[JsonValue]:
     if not isinstance(choices, str):
         return choices if isinstance(choices, list) else []
     if choices.startswith("[") and choices.endswith("]"):
-        # As JSON writes a list, or as pandas does. NumPy leaves out the commas.
-        for parse in (json.loads, ast.literal_eval):
-            try:
-                return list(parse(re.sub(r"""(?<=[^,\[\s]['"])\s+(?=['"])""", ", ", choices)))
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                continue
+        with suppress(ValueError, RecursionError):
+            return list(json.loads(choices, parse_float=str))
+        # As pandas writes a list, or NumPy, which leaves out the commas.
+        if not _QUOTED.sub("", choices).strip("[], \n"):
+            with suppress(SyntaxError, ValueError):
+                return [ast.literal_eval(quoted) for quoted in _QUOTED.findall(choices)]
     separator = next((mark for mark in _LIST_SEPARATORS if mark in choices), "|")
     return list(choices.split(separator))
 

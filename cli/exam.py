@@ -1,0 +1,85 @@
+"""`exam import` and `exam remove`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from earmark.cli.console import counted, err, open_workspace, out
+from earmark.cli.progress import progress_bars
+from earmark.stages.context import Context
+
+_MOST_LISTED = 50
+
+app = typer.Typer()
+exam = typer.Typer(no_args_is_help=True, help="Bring in the questions of an EXAM² benchmark.")
+app.add_typer(exam, name="exam")
+
+
+@exam.command("import")
+def import_file(
+    ctx: typer.Context,
+    file: Annotated[
+        Path, typer.Argument(help="MMAU, MMAR or AudioMCQ JSON, a CSV or XLSX table, or a release.")
+    ],
+    audio_root: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where the audio is; beside the file by default."),
+    ] = None,
+    allow_missing_audio: Annotated[
+        bool, typer.Option("--allow-missing-audio", help="Keep questions that have no audio.")
+    ] = False,
+    download: Annotated[bool, typer.Option(help="Fetch absent audio from a row's URL.")] = True,
+    split: Annotated[
+        str | None, typer.Option(metavar="NAME", help="In place of the file's own.")
+    ] = None,
+    licence: Annotated[
+        str | None,
+        typer.Option("--license", "--licence", help="Of the audio of rows that state none."),
+    ] = None,
+    credit: Annotated[str | None, typer.Option(help="For rows that state none.")] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False,
+) -> None:
+    """Check multiple-choice questions and add them. An edited question replaces its old self."""
+    from earmark.stages.exam.importing import IMPORT_STEP, ImportOptions, import_questions
+
+    options = ImportOptions(audio_root, allow_missing_audio, download, split, licence, credit)
+    with progress_bars({IMPORT_STEP: 1}) as listener:
+        report = import_questions(Context(open_workspace(ctx), None, listener), file, options)
+    if as_json:
+        print(report.model_dump_json(indent=2))
+    else:
+        for rejection in report.rejected[:_MOST_LISTED]:
+            out.print(f"Rejected: {rejection.id}: {rejection.reason}", style="yellow")
+        if len(report.rejected) > _MOST_LISTED:
+            out.print(f"And {len(report.rejected) - _MOST_LISTED:,} more, which --json lists.")
+        out.print(
+            f"Imported {counted(report.imported, 'question')} ({report.added:,} new, "
+            f"{report.updated:,} changed) and rejected {len(report.rejected):,}. "
+            f"Removed {counted(report.duplicate_choices_removed, 'repeated choice')}."
+        )
+    if any("audio is missing" in rejection.reason for rejection in report.rejected):
+        err.print("--audio-root names the audio's folder; --allow-missing-audio does without.")
+    warn_of_gaps(report.without_audio, report.without_licence)
+
+
+@exam.command()
+def remove(
+    ctx: typer.Context,
+    names: Annotated[list[str], typer.Argument(help="Questions' ids, or imported files.")],
+) -> None:
+    """Take questions out, with the audio that only they use."""
+    from earmark.stages.exam.removal import remove_questions
+
+    count = remove_questions(Context(open_workspace(ctx)), names)
+    out.print(f"Removed {counted(count, 'question')}.")
+
+
+def warn_of_gaps(without_audio: int, without_licence: int) -> None:
+    if without_audio:
+        err.print(f"Warning: there is no audio for {counted(without_audio, 'question')}.")
+    if without_licence:
+        err.print(
+            f"Warning: no licence is stated for {counted(without_licence, 'question')}, so a "
+            "release says NOASSERTION. If you know it, import the file again with --license."
+        )

@@ -1,0 +1,106 @@
+"""Takes questions' audio into the workspace. A clip is no recording, so no BLAB task hears it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import soundfile
+
+from earmark.errors import EarmarkError, RecordingFailed, SetAside
+from earmark.exam import AudioReference
+from earmark.hashing import digest, digest_file
+from earmark.recording import SAMPLE_RATE, SAMPLES_PER_MS, Audio
+from earmark.span import Span, clock
+from earmark.stages.audio.decode import decode_to_flac
+from earmark.stages.context import Context
+from earmark.stages.exam.audio_files import AudioFiles
+from earmark.stages.exam.clip_downloads import ClipDownloads
+from earmark.stages.sources.fingerprint import fingerprint_of
+from earmark.stages.sources.source_key import source_key
+from earmark.storage.exam import ExamStore
+
+# Players show whole seconds, so a range that runs to the end often runs a little past it.
+_OVERRUN_MS = 1500
+_BLOCK_SAMPLES = 60 * SAMPLE_RATE
+_REMOVED = "Its audio is that of a recording that was removed from this workspace."
+
+
+class MissingAudio(EarmarkError):
+    """As opposed to audio that is there, and unfit."""
+
+
+class Clips:
+    def __init__(self, context: Context, files: AudioFiles, scratch: Path, download: bool) -> None:
+        self._catalogue = context.workspace.catalogue
+        self._store = ExamStore(context.workspace.files)
+        self._files, self._scratch = files, scratch
+        self._downloads = ClipDownloads(context, scratch) if download else None
+        removed = [recording for recording in self._catalogue.all() if recording.is_removed]
+        self._barred = {name for r in removed for name in (r.id, source_key(r.source))}
+
+    def take(self, reference: AudioReference) -> Audio:
+        """From its file, or else its URL. Raises `MissingAudio` or `SetAside`."""
+        if reference.url and source_key(reference.url) in self._barred:
+            raise SetAside(_REMOVED)
+        if reference.path and (file := self._files.find(reference.path)):
+            return self._from_file(file, () if reference.url else reference.spans)
+        missing = "Its audio is missing"
+        if reference.path:
+            missing += f": there is no file {reference.path} in {self._files.root}"
+        if not reference.url:
+            raise MissingAudio(f"{missing}.")
+        origin = digest(source_key(reference.url), reference.spans)
+        if audio := self._known(origin):
+            return audio
+        if self._downloads is None:
+            raise MissingAudio(f"{missing}, and downloads are off.")
+        try:
+            flac, whole = self._downloads.get(reference.url)
+        except RecordingFailed as error:
+            raise MissingAudio(f"{missing}, and its URL gave none. {error}") from None
+        return self._keep(origin, flac, whole, reference.spans)
+
+    def _from_file(self, file: Path, spans: Sequence[Span]) -> Audio:
+        flac = self._scratch / "whole.flac"
+        try:
+            origin = digest(digest_file(file), spans)
+            if audio := self._known(origin):
+                return audio
+            whole = decode_to_flac(file, flac)
+        except (SetAside, PermissionError) as error:
+            raise SetAside(f"Its audio file {file.name} cannot be decoded. {error}") from None
+        return self._keep(origin, flac, whole, spans)
+
+    def _known(self, origin: str) -> Audio | None:
+        audio = self._store.clip(origin)
+        return audio if audio and self._catalogue.has_audio(audio) else None
+
+    def _keep(self, origin: str, flac: Path, audio: Audio, spans: Sequence[Span]) -> Audio:
+        if audio.id in self._barred:
+            raise SetAside(_REMOVED)
+        if spans:
+            cut = _cut(flac, audio, spans, self._scratch / "cut.flac")
+            flac = self._scratch / "clip.flac"
+            audio = decode_to_flac(cut, flac)
+        if not self._catalogue.has_audio(audio):
+            with flac.open("rb") as file:
+                self._catalogue.put_fingerprint(audio, fingerprint_of(file).to_bytes())
+            self._catalogue.put_audio(audio, flac)
+        self._store.put_clip(origin, audio)
+        return audio
+
+
+def _cut(flac: Path, audio: Audio, spans: Sequence[Span], out: Path) -> Path:
+    with (
+        soundfile.SoundFile(flac) as whole,
+        soundfile.SoundFile(out, "w", SAMPLE_RATE, 1, "PCM_16") as clip,
+    ):
+        for span in spans:
+            if span.start_ms >= audio.duration_ms or span.end_ms > audio.duration_ms + _OVERRUN_MS:
+                raise SetAside(
+                    f"Its time range {span} is past its audio's end, {clock(audio.duration_ms)}."
+                )
+            whole.seek(span.start_ms * SAMPLES_PER_MS)
+            frames = span.clamped(audio.span).duration_ms * SAMPLES_PER_MS
+            for block in whole.blocks(_BLOCK_SAMPLES, frames=frames, dtype="int16"):
+                clip.write(block)
+    return out

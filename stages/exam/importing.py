@@ -1,0 +1,181 @@
+"""Takes a file's questions, with their audio, into the workspace."""
+
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from filelock import FileLock
+
+from earmark.errors import SetAside, UsageError
+from earmark.exam import NO_LICENCE, AudioReference, Question, Rejection
+from earmark.hashing import digest
+from earmark.licence import allowed_licence
+from earmark.recording import Credit
+from earmark.stages.compute import cache_folder
+from earmark.stages.context import Context
+from earmark.stages.exam.audio_files import AudioFiles
+from earmark.stages.exam.clips import Clips, MissingAudio
+from earmark.stages.exam.leaks import leaks
+from earmark.stages.exam.question_files import UNNAMED, ReadQuestion, read_questions, split_named
+from earmark.stages.sources.addresses import is_web_url
+from earmark.stages.sources.remote import source_of
+from earmark.storage.exam import Bank, ExamStore, ImportedQuestion
+from earmark.value import Value
+
+IMPORT_STEP = "import"
+
+
+@dataclass(frozen=True)
+class ImportOptions:
+    audio_root: Path | None = None
+    allow_missing_audio: bool = False
+    download: bool = True
+    split: str | None = None
+    """In place of the file's own."""
+    licence: str | None = None
+    """Like the credit, for rows that state none."""
+    credit: str | None = None
+
+
+class ImportReport(Value):
+    imported: int
+    """The file's questions that are now in the workspace, be they new or not."""
+    rejected: tuple[Rejection, ...]
+    duplicate_choices_removed: int
+    added: int
+    updated: int
+    without_audio: int
+    without_licence: int
+
+
+def import_questions(context: Context, path: Path, options: ImportOptions) -> ImportReport:
+    options = _checked(context, options)
+    file, source = read_questions(path), str(path.resolve())
+    paths = filter(None, (read.reference.path for read in file.questions))
+    files = AudioFiles(paths, file.folder, options.audio_root)
+    taken: dict[str, ImportedQuestion] = {}
+    rejected = list(file.rejected)
+    with changing_bank(context) as store, tempfile.TemporaryDirectory(prefix="earmark-") as scratch:
+        bank = store.bank()
+        clips = Clips(context, files, Path(scratch), options.download)
+        in_order = sorted(file.questions, key=lambda read: _known_as(read.reference).url or "")
+        for done, read in enumerate(in_order):
+            context.progress(IMPORT_STEP, IMPORT_STEP, done / len(in_order))
+            name = read.question.id
+            try:
+                question = _admitted(
+                    context, read, source, bank.questions.get(name), clips, options
+                )
+            except (SetAside, MissingAudio, UsageError) as reason:
+                rejected.append(Rejection(id=name, reason=str(reason)))
+            else:
+                reference = _known_as(read.reference)
+                taken[name] = ImportedQuestion(question=question, reference=reference, file=source)
+        taken = {
+            r.question.id: taken[r.question.id] for r in file.questions if r.question.id in taken
+        }
+        questions = _not_superseded(bank, source, taken, {r.id for r in rejected}) | taken
+        for name, cause in leaks(context.workspace.catalogue, questions.values()).items():
+            rejected.append(Rejection(id=name, reason=cause))
+            del questions[name]
+            taken.pop(name, None)
+        store.put_bank(
+            Bank(questions=questions, rejected=bank.rejected | {source: tuple(rejected)})
+        )
+    context.progress(IMPORT_STEP, IMPORT_STEP, 1)
+    kept = [imported.question for imported in taken.values()]
+    earlier = {name: imported.question for name, imported in bank.questions.items()}
+    return ImportReport(
+        imported=len(kept),
+        rejected=tuple(rejected),
+        duplicate_choices_removed=sum(
+            read.repeats_removed for read in file.questions if read.question.id in taken
+        ),
+        added=sum(question.id not in earlier for question in kept),
+        updated=sum(earlier.get(question.id, question) != question for question in kept),
+        without_audio=sum(question.audio is None for question in kept),
+        without_licence=sum(question.credit.licence == NO_LICENCE for question in kept),
+    )
+
+
+@contextmanager
+def changing_bank(context: Context) -> Iterator[ExamStore]:
+    """Two commands at once would otherwise lose the changes of one."""
+    with FileLock(cache_folder() / f"exam-{digest(context.workspace.location)[:16]}.lock"):
+        yield ExamStore(context.workspace.files)
+
+
+def _checked(context: Context, options: ImportOptions) -> ImportOptions:
+    allowed = context.settings.sources.allowed_licenses
+    try:
+        split = split_named(options.split) if options.split else None
+    except SetAside as error:
+        raise UsageError(str(error)) from None
+    licence = allowed_licence(options.licence, allowed) if options.licence else None
+    return replace(options, split=split, licence=licence)
+
+
+def _admitted(
+    context: Context,
+    read: ReadQuestion,
+    source: str,
+    earlier: ImportedQuestion | None,
+    clips: Clips,
+    options: ImportOptions,
+) -> Question:
+    question = read.question
+    same_audio = earlier if earlier and earlier.reference == _known_as(read.reference) else None
+    if (
+        earlier
+        and not same_audio
+        and earlier.file != source
+        and earlier.question.text != question.text
+    ):
+        raise SetAside(
+            f"Its id is that of another question, from {earlier.file}, which is kept. "
+            "Give it an id of its own, or `earmark exam remove` the other."
+        )
+    credit = _credit(question.credit, options, same_audio.question.credit if same_audio else None)
+    if credit.licence != NO_LICENCE:
+        allowed_licence(credit.licence, context.settings.sources.allowed_licenses)
+    audio = same_audio.question.audio if same_audio else None
+    try:
+        audio = clips.take(read.reference)
+    except MissingAudio:
+        if audio is None and not options.allow_missing_audio:
+            raise
+    return question.replace(audio=audio, credit=credit, split=options.split or question.split)
+
+
+def _credit(stated: Credit, options: ImportOptions, earlier: Credit | None) -> Credit:
+    """Importing a file again without --license or --credit must not erase them."""
+    earlier = earlier or stated
+    fallback = options.licence or earlier.licence
+    return stated.replace(
+        licence=fallback if stated.licence == NO_LICENCE else stated.licence,
+        line=stated.line or options.credit or earlier.line,
+    )
+
+
+def _known_as(reference: AudioReference) -> AudioReference:
+    url = reference.url
+    return reference.replace(url=source_of(url) if url and is_web_url(url) else None)
+
+
+def _not_superseded(
+    bank: Bank, source: str, taken: Mapping[str, ImportedQuestion], rejected: set[str]
+) -> dict[str, ImportedQuestion]:
+    """The earlier questions, but for those whose row in this file has changed or is now unfit.
+
+    A row without an id gets another when it is edited, and is known by its file and its audio.
+    """
+    heard = {imported.reference for imported in taken.values()}
+    return {
+        name: earlier
+        for name, earlier in bank.questions.items()
+        if name in taken
+        or earlier.file != source
+        or not (name in rejected or (name.startswith(UNNAMED) and earlier.reference in heard))
+    }

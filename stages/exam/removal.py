@@ -1,0 +1,39 @@
+"""Takes questions out of the workspace."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from earmark.errors import UsageError
+from earmark.stages.context import Context
+from earmark.stages.exam.importing import changing_bank
+from earmark.storage.exam import Bank
+
+
+def remove_questions(context: Context, names: Sequence[str]) -> int:
+    """Each name is a question's id, or a file that was imported. Says how many went.
+
+    A clip that nothing else uses is deleted with its transcript and caption.
+    """
+    catalogue = context.workspace.catalogue
+    with changing_bank(context) as store:
+        bank = store.bank()
+        files = {name: str(Path(name).resolve()) for name in names if name not in bank.questions}
+        if unknown := [name for name, file in files.items() if file not in bank.rejected]:
+            raise UsageError(
+                f"{unknown[0]!r} is neither a question's id nor a file that was imported, so "
+                "nothing was changed."
+            )
+        gone = {*names, *(name for name, q in bank.questions.items() if q.file in files.values())}
+        kept = {name: q for name, q in bank.questions.items() if name not in gone}
+        rejected = {file: r for file, r in bank.rejected.items() if file not in files.values()}
+        store.put_bank(Bank(questions=kept, rejected=rejected))
+        for part, index in store.indexes().items():
+            entries = {name: entry for name, entry in index.entries.items() if name in kept}
+            store.put_index(part, index.replace(entries=entries))
+        used = {q.question.audio for q in kept.values()} | {r.audio for r in catalogue.all()}
+        unused = [a for a in {q.question.audio for q in bank.questions.values()} - used if a]
+        for audio in unused:
+            catalogue.delete_audio(audio)
+        if unused:
+            context.results.erase([audio.id for audio in unused])
+    return len(bank.questions) - len(kept)

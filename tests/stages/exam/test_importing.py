@@ -1,0 +1,185 @@
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from earmark.errors import UsageError
+from earmark.stages.context import Context
+from earmark.stages.exam.removal import remove_questions
+from earmark.stages.sources.removal import remove
+from tests.support.commands import earmark
+from tests.support.exams import import_rows, questions_in, reasons, row, write_rows
+from tests.support.recordings import add_file, files_of, write_noise
+from tests.support.shared_data import shared
+from tests.support.web_server import sound, web
+from tests.support.youtube_server import PRIVATE, youtube
+
+__all__ = ["web", "youtube"]
+
+
+@pytest.fixture
+def file(tmp_path):
+    for name in "ab":
+        write_noise(tmp_path / "audio" / f"{name}.wav", 2)
+    return tmp_path / "questions.json"
+
+
+def samples(workspace, question):
+    with workspace.catalogue.open_audio(question.audio) as flac:
+        return soundfile.read(flac, dtype="int16")[0]
+
+
+def test_the_command_reports_in_json_and_adds_no_recording(workspace, file):
+    (file.parent / "audio" / "broken.wav").write_bytes(b"RIFF, and no more")
+    rows = [row(name, audio_id=f"./theirs/{name}.wav") for name in ("a", "absent", "broken")]
+    rows[0]["choices"] += ["two"]
+    root = ("--audio-root", file.parent / "audio")
+    done = earmark(workspace, "exam", "import", write_rows(file, *rows), *root, "--json")
+    report = json.loads(done.stdout)
+    assert (report["imported"], report["duplicate_choices_removed"]) == (1, 1)
+    assert [(r["id"], "missing" in r["reason"]) for r in report["rejected"]] == [
+        ("absent", True),
+        ("broken", False),
+    ]
+    assert "NOASSERTION" in done.stderr
+    status = json.loads(earmark(workspace, "status", "--json").stdout)
+    assert (status["recordings"], status["set_aside"]) == (0, [])
+    assert (status["exam"]["questions"], status["exam"]["rejected"]) == (1, 2)
+
+
+def test_missing_audio_can_be_allowed_and_damaged_audio_cannot(workspace, file):
+    (file.parent / "broken.wav").write_bytes(b"noise")
+    rows = row("absent", audio="absent.wav"), row("broken", audio="broken.wav")
+    report = import_rows(workspace, file, *rows, allow_missing_audio=True)
+    assert "cannot be decoded" in reasons(report)["broken"]
+    assert questions_in(workspace)["absent"].audio is None
+
+
+def test_a_root_is_never_left_and_confuses_no_two_paths(workspace, file):
+    write_noise(file.parent / "private.wav", 1)
+    paths = ["../private.wav", str(file.parent / "private.wav"), "one/a.wav", "two/a.wav"]
+    rows = [row(f"q{number}", audio=path) for number, path in enumerate(paths)]
+    assert import_rows(workspace, file, *rows, audio_root=file.parent / "audio").imported == 0
+
+
+def test_importing_again_changes_nothing_and_keeps_audio_and_licence(workspace, file):
+    rows = row("a", audio="audio/a.wav"), row("b", audio="audio/b.wav", licence="CC0")
+    import_rows(workspace, file, *rows, licence="CC BY 4.0", credit="A club")
+    before = files_of(Path(workspace.location))
+    (file.parent / "audio" / "a.wav").unlink()
+    again = import_rows(workspace, file, *rows)
+    assert (again.imported, again.added, again.updated) == (2, 0, 0)
+    assert files_of(Path(workspace.location)) == before
+    assert [q.credit.licence for q in questions_in(workspace).values()] == ["CC-BY-4.0", "CC0-1.0"]
+
+
+def test_a_licence_that_is_not_allowed_keeps_its_question_out(workspace, file):
+    report = import_rows(workspace, file, row(audio="audio/a.wav", license="CC-BY-NC-4.0"))
+    assert "allowed_licenses" in reasons(report)["q1"]
+
+
+@pytest.mark.parametrize("name", ["q1", ""])
+def test_an_edited_question_replaces_the_old_one(workspace, file, name):
+    import_rows(workspace, file, row(name, audio="audio/a.wav"))
+    import_rows(workspace, file, row(name, audio="audio/a.wav", question="How many hens?"))
+    assert [q.text for q in questions_in(workspace).values()] == ["How many hens?"]
+
+
+def test_a_question_that_became_unfit_leaves(workspace, file):
+    import_rows(workspace, file, row(audio="audio/a.wav"))
+    import_rows(workspace, file, row(audio="audio/a.wav", answer="nine"))
+    assert not questions_in(workspace)
+
+
+def test_another_files_question_is_not_lost_to_a_shared_id(workspace, file):
+    import_rows(workspace, file, row("1", audio="audio/a.wav"))
+    other = row("1", audio="audio/b.wav", question="How many hens?")
+    assert "another question" in reasons(import_rows(workspace, file.with_stem("more"), other))["1"]
+    assert "dogs" in questions_in(workspace)["1"].text
+
+
+@pytest.mark.parametrize("order", [("train", "test"), ("test", "train")])
+def test_audio_in_train_and_test_leaves_train(workspace, file, order):
+    audio = file.parent / "audio"
+    soundfile.write(audio / "copy.flac", *soundfile.read(audio / "a.wav", dtype="int16"))
+    rows = {
+        "train": [row("leak", audio="audio/copy.flac"), row("fine", audio="audio/b.wav")],
+        "test": [row("held", audio="audio/a.wav"), row("held too", audio="audio/a.wav")],
+    }
+    for split in order:
+        report = import_rows(workspace, file.with_stem(split), *rows[split])
+    assert "same audio is in train and in test" in reasons(report)["leak"]
+    assert set(questions_in(workspace)) == {"fine", "held", "held too"}
+
+
+def test_a_reencoded_copy_and_an_unheard_path_leak_too(workspace, file):
+    speech, rate = soundfile.read(shared("chapters/19-198.opus"), start=80_000, frames=160_000)
+    for name in ("speech.wav", "speech.ogg"):
+        soundfile.write(file.parent / name, speech, rate)
+    splits = {"speech.wav": "test", "speech.ogg": "train", "x.wav": "test", "./x.wav": "train"}
+    rows = [row(path, audio=path, split=split) for path, split in splits.items()]
+    report = import_rows(workspace, file, *rows, allow_missing_audio=True)
+    assert set(reasons(report)) == {"speech.ogg", "./x.wav"}
+
+
+def test_ranges_are_cut_from_one_download(workspace, file, web):
+    web.pages["/talk.wav"] = sound("talk")
+    web.pages["/page"] = b"<html></html>"
+    url = f"{web.url}/talk.wav?token=secret0123456789"
+    rows = [
+        row("joined", url=url, timestamp="0:01,0:02;0:03.5,0:04"),
+        row("gone", url=f"{web.url}/gone.wav"),
+        row("page", url=f"{web.url}/page"),
+        row("late", url=url, start=4, end=9),
+        row("overlap", url=url, start=1.5, end=3, split="train"),
+        row("cut already", audio_path="audio/a.wav", url=url, timestamp="1:00,1:02"),
+    ]
+    first = reasons(import_rows(workspace, file, *rows))
+    import_rows(workspace, file, rows[0])
+    causes = {"gone": "404", "page": "web page", "late": "past its audio", "overlap": "same audio"}
+    assert {name: causes[name] in reason for name, reason in first.items()} == dict.fromkeys(
+        causes, True
+    )
+    whole, questions = (
+        soundfile.read(io.BytesIO(sound("talk")), dtype="int16")[0],
+        questions_in(workspace),
+    )
+    expected = np.concatenate([whole[16_000:32_000], whole[56_000:64_000]])
+    assert np.array_equal(samples(workspace, questions["joined"]), expected)
+    assert questions["cut already"].audio.duration_ms == 2000
+    assert len(web.asked("/talk.wav")) == 1
+    assert not any(b"secret0" in data for data in files_of(Path(workspace.location)).values())
+
+
+def test_a_video_is_cut_and_a_private_one_is_named(workspace, file, youtube):
+    videos = {"open": youtube.upload(), "private": youtube.upload(unplayable=PRIVATE)}
+    rows = [
+        row(name, url=f"https://youtu.be/{video.id}", timestamp="00:00:01,00:00:03")
+        for name, video in videos.items()
+    ]
+    assert import_rows(workspace, file, *rows, download=False).imported == 0
+    assert not youtube.played()
+    assert "private" in reasons(import_rows(workspace, file, *rows))["private"]
+    assert questions_in(workspace)["open"].audio.duration_ms == 2000
+
+
+def test_a_removed_recording_takes_its_questions_along(workspace, file):
+    recording = add_file(workspace, file.parent / "audio" / "a.wav").recording
+    import_rows(workspace, file, row(audio="audio/a.wav"))
+    remove(workspace, [recording.id])
+    assert not questions_in(workspace)
+    assert "removed" in reasons(import_rows(workspace, file, row(audio="audio/a.wav")))["q1"]
+    assert not workspace.catalogue.has_audio(recording.audio)
+
+
+def test_removing_questions_deletes_only_audio_that_nothing_uses(workspace, file):
+    import_rows(workspace, file, *(row(n, audio=f"audio/{n[0]}.wav") for n in ("a", "b", "b2")))
+    audio = [q.audio for q in questions_in(workspace).values()]
+    with pytest.raises(UsageError, match="nothing was changed"):
+        remove_questions(Context(workspace), ["a", "typo"])
+    assert remove_questions(Context(workspace), ["a", "b"]) == 2
+    assert list(map(workspace.catalogue.has_audio, audio)) == [False, True, True]
+    assert remove_questions(Context(workspace), [str(file)]) == 1

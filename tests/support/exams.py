@@ -1,0 +1,47 @@
+"""Question files, and what `curate exam` does to them, without Prefect."""
+
+import json
+
+from earmark.stages.context import Context
+from earmark.stages.exam.curation import PartRun, retire_others
+from earmark.stages.exam.current_questions import current_questions
+from earmark.stages.exam.importing import ImportOptions, import_questions
+from earmark.stages.exam.parts import parts_of
+from earmark.stages.exam.status import exam_status
+
+
+def row(name="q1", **fields):
+    """Its choices are counts, which get cards."""
+    usual = {"question": f"How many dogs bark in yard {name}?", "answer": "three"}
+    return {"id": name, "choices": ["two", "three", "four"], **usual, **fields}
+
+
+def write_rows(path, *rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(json.dumps(rows))
+    return path
+
+
+def import_rows(workspace, path, *rows, **options):
+    return import_questions(Context(workspace), write_rows(path, *rows), ImportOptions(**options))
+
+
+def questions_in(workspace):
+    return {q.id: q for q in current_questions(Context(workspace)).questions}
+
+
+def reasons(report):
+    return {rejection.id: rejection.reason for rejection in report.rejected}
+
+
+def curate_exam_plainly(workspace):
+    context = Context(workspace)
+    current = current_questions(context)
+    parts = parts_of(context, current)
+    for part in parts:
+        run = PartRun(context, part)
+        for chunk in part.chunks():
+            run.work(chunk)
+        run.record()
+    retire_others(context, parts)
+    return exam_status(context, current)
