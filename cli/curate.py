@@ -16,11 +16,14 @@ from earmark.cli.console import (
     print_set_aside,
     print_table,
 )
+from earmark.cli.exam_curation import curate_exam
 from earmark.cli.progress import progress_bars
+from earmark.errors import UsageError
 from earmark.redaction import redact
 from earmark.stages.context import Context
 
 if TYPE_CHECKING:
+    from earmark.stages.blab.task import BlabTask
     from earmark.stages.curation import RunSummary
 
 app = typer.Typer()
@@ -30,35 +33,49 @@ app = typer.Typer()
 def curate(
     ctx: typer.Context,
     tasks: Annotated[
-        list[str], typer.Argument(help='Such as advertisement_localization, or "all".')
+        list[str],
+        typer.Argument(help='Such as advertisement_localization, "all" of BLAB, or "exam".'),
     ],
     recording: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Only this one. May be repeated.")
     ] = None,
 ) -> None:
-    """Draft items from the workspace's recordings. Finished work is never repeated."""
-    from earmark.flows.launch import run_curation, silence_prefect
-    from earmark.stages.blab.table import tasks_named
-    from earmark.stages.curation import chosen_recordings, unfit_length
+    """Draft items from the workspace's recordings or questions. Finished work is kept."""
+    from earmark.flows.launch import silence_prefect
+    from earmark.stages.blab.table import tasks_and_exam
 
     started = time.monotonic()
-    chosen = tasks_named(tasks)
+    chosen, exam = tasks_and_exam(tasks)
+    if recording and not chosen:
+        raise UsageError("--recording is for BLAB tasks. `curate exam` takes every question.")
     context = Context(open_workspace(ctx))
-    recordings = chosen_recordings(context, recording)
+    if not invocation(ctx).verbose:
+        silence_prefect()
+    stopped = False
+    if chosen:
+        stopped |= any(task.stopped for task in _curate_blab(context, chosen, recording).tasks)
+    if exam:
+        stopped |= bool(curate_exam(context).stopped)
+    out.print(f"Took {timedelta(seconds=round(time.monotonic() - started))}.")
+    if stopped:
+        raise typer.Exit(1)
+
+
+def _curate_blab(context: Context, tasks: list["BlabTask"], ids: list[str] | None) -> "RunSummary":
+    from earmark.flows.launch import run_curation
+    from earmark.stages.curation import chosen_recordings, unfit_length
+
+    recordings = chosen_recordings(context, ids)
     lengths = {
         r.id: r.audio.duration_ms
         for r in recordings
-        if not all(unfit_length(task, r, context.settings) for task in chosen)
+        if not all(unfit_length(task, r, context.settings) for task in tasks)
     }
-    if not invocation(ctx).verbose:
-        silence_prefect()
     err.print(f"Curating {counted(len(recordings), 'recording')}. Starting Prefect…")
     with progress_bars(lengths) as listener:
-        summary = run_curation(context.workspace, chosen, recording, listener)
+        summary = run_curation(context.workspace, tasks, ids, listener)
     print_summary(summary)
-    out.print(f"Took {timedelta(seconds=round(time.monotonic() - started))}.")
-    if any(task.stopped for task in summary.tasks):
-        raise typer.Exit(1)
+    return summary
 
 
 def print_summary(summary: "RunSummary") -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from earmark.cli.console import counted, open_workspace, out, print_set_aside, print_table
+from earmark.cli.exam_curation import print_exam
 from earmark.stages.status import workspace_status
 
 app = typer.Typer()
@@ -31,4 +32,6 @@ def status(
             out.print(f"{name}: no items from {counted(count, 'recording')}: {reason}")
         if task.stopped:
             out.print(f"{name} stopped early: {task.stopped}", style="red")
+    if state.exam:
+        print_exam(state.exam)
     print_set_aside(state.set_aside)

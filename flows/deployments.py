@@ -11,6 +11,7 @@ from prefect.schedules import Schedule
 from prefect.types.entrypoint import EntrypointType
 
 from earmark.flows.curate import TASK_FLOWS, curate_blab
+from earmark.flows.exam import curate_exam
 from earmark.flows.mini import regenerate_blab_mini
 from earmark.flows.rebuild import rebuild_dataset, schedule
 from earmark.flows.review import package_release
@@ -23,6 +24,7 @@ def deployments(workspace: Workspace) -> list[RunnerDeployment]:
     return [
         *(_default(flow, workspace, crawl=True) for flow in TASK_FLOWS.values()),
         _default(curate_blab, workspace),
+        _default(curate_exam, workspace),
         _default(package_release, workspace),
         _default(regenerate_blab_mini, workspace),
         _default(rebuild_dataset, workspace, schedule(workspace.settings().rebuild)),

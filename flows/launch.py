@@ -9,6 +9,7 @@ from earmark.flows.local_server import lasting_server, temporary_server
 from earmark.stages.blab.task import BlabTask
 from earmark.stages.context import ProgressListener
 from earmark.stages.curation import RunSummary
+from earmark.stages.exam.curation import ExamSummary
 from earmark.storage.workspace import Workspace
 
 
@@ -51,6 +52,17 @@ def run_curation(
                 return TASK_FLOWS[tasks[0].name](workspace.location, ids)
             return curate_blab(workspace.location, [task.name for task in tasks], ids)
         except TasksStopped as error:
+            return error.summary
+
+
+def run_exam(workspace: Workspace, listener: ProgressListener | None = None) -> ExamSummary:
+    """Parts that stopped early say so in the summary."""
+    with prefect_session(listener):
+        from earmark.flows.exam import PartsStopped, curate_exam
+
+        try:
+            return curate_exam(workspace.location)
+        except PartsStopped as error:
             return error.summary
 
 

@@ -10,11 +10,13 @@ from earmark.stages.annotators.providers import annotator_for
 from earmark.stages.compute import device, threads
 from earmark.stages.context import Context
 from earmark.stages.emotion.audio_scores import check_emotion_model
+from earmark.stages.exam.readiness import check_captions, check_images, check_translation
 from earmark.stages.sounds.tagger import check_tagger
 from earmark.stages.sources.youtube.crawl import check_crawling
 from earmark.stages.speakers.diarization import check_diarizer
 from earmark.stages.speech.alignment import ready_aligner
 from earmark.stages.speech.recognition import ready_whisper
+from earmark.storage.exam import ExamStore
 
 _LEAST_FREE_GB = 2
 _GB_PER_HOUR = 0.06
@@ -29,7 +31,9 @@ class Finding:
 
 
 def examine(context: Context) -> Iterator[Finding]:
-    for subject, check in _CHECKS.items():
+    # Only where there are questions, since the models are large downloads.
+    has_exam = ExamStore(context.workspace.files).has_bank()
+    for subject, check in (_CHECKS | (_EXAM_CHECKS if has_exam else {})).items():
         try:
             yield Finding(subject, True, redact(check(context)))
         except EarmarkError as error:
@@ -68,4 +72,9 @@ _CHECKS: dict[str, Callable[[Context], str]] = {
     "emotion model": check_emotion_model,
     "annotator": lambda context: annotator_for(context).check(),
     "crawling": check_crawling,
+}
+_EXAM_CHECKS: dict[str, Callable[[Context], str]] = {
+    "translation": check_translation,
+    "choice images": check_images,
+    "captions": check_captions,
 }

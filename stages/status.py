@@ -3,7 +3,11 @@
 from collections import Counter, defaultdict
 
 from earmark.recording import Recording, Refusal
+from earmark.stages.context import Context
+from earmark.stages.exam.current_questions import current_questions
+from earmark.stages.exam.status import ExamStatus, exam_status
 from earmark.storage.drafts import DraftIndex
+from earmark.storage.exam import ExamStore
 from earmark.storage.workspace import Workspace
 from earmark.value import Value
 
@@ -31,6 +35,7 @@ class Status(Value):
     hours: float
     set_aside: tuple[SetAsideSource, ...]
     tasks: dict[str, TaskStatus]
+    exam: ExamStatus | None = None
 
 
 def workspace_status(workspace: Workspace) -> Status:
@@ -61,7 +66,15 @@ def workspace_status(workspace: Workspace) -> Status:
         hours=round(sum(recording.audio.duration_ms for recording in usable) / 3_600_000, 3),
         set_aside=tuple(sorted(set_aside, key=lambda source: source.source)),
         tasks={task: _task_status(index, active) for task, index in indexes.items()},
+        exam=_exam_status(workspace),
     )
+
+
+def _exam_status(workspace: Workspace) -> ExamStatus | None:
+    if not ExamStore(workspace.files).has_bank():
+        return None
+    context = Context(workspace)
+    return exam_status(context, current_questions(context))
 
 
 def _task_status(index: DraftIndex, recordings: list[Recording]) -> TaskStatus:

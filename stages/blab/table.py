@@ -1,8 +1,9 @@
 """The tasks that Earmark can draft."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from earmark.errors import UsageError
+from earmark.exam import TASK as EXAM
 from earmark.stages.blab import (
     advertisement_localization,
     emotion_ranking,
@@ -36,3 +37,12 @@ def tasks_named(names: Iterable[str]) -> list[BlabTask]:
     if unknown := sorted(wanted - {*TASKS, "all"}):
         raise UsageError(f"There is no task {unknown[0]!r}. Choose from: all, {', '.join(TASKS)}.")
     return [task for name, task in TASKS.items() if name in wanted or "all" in wanted]
+
+
+def tasks_and_exam(names: Sequence[str]) -> tuple[list[BlabTask], bool]:
+    """For commands that also take "exam", which "all" leaves out."""
+    others = [name for name in names if name.lower() != EXAM]
+    try:
+        return tasks_named(others), len(others) < len(names)
+    except UsageError as error:
+        raise UsageError(f"{str(error).removesuffix('.')}, {EXAM}.") from None

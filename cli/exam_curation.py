@@ -1,0 +1,58 @@
+"""`curate exam`, and how an exam's state is shown."""
+
+from typing import TYPE_CHECKING
+
+from rich.console import Console
+
+from earmark.cli.console import counted, err, out, print_table
+from earmark.cli.progress import progress_bars
+from earmark.exam import TASK
+from earmark.stages.context import Context
+from earmark.stages.exam.status import PART_COLUMNS, ExamStatus, part_rows
+
+if TYPE_CHECKING:
+    from earmark.stages.exam.curation import ExamSummary
+
+_MOST_REASONS = 5
+
+
+def curate_exam(context: Context) -> "ExamSummary":
+    from earmark.flows.launch import run_exam
+    from earmark.stages.exam.curation import questions_to_curate
+
+    count = len(questions_to_curate(context).questions)
+    err.print(f"Curating {counted(count, 'exam question')}. Starting Prefect…")
+    with progress_bars({TASK: 1}) as listener:
+        # Stages report on their own chunk too, which says nothing of the whole.
+        summary = run_exam(
+            context.workspace,
+            lambda step, item, share: listener(step, item, share) if item == TASK else None,
+        )
+    print_exam(summary.status, faults=err)
+    for note in summary.notes:
+        out.print(f"exam: {note}")
+    if summary.usage.requests:
+        out.print(f"LLM use: {summary.usage}.")
+    return summary
+
+
+def print_exam(status: ExamStatus, faults: Console = out) -> None:
+    splits = "".join(f", {count:,} in {split}" for split, count in status.splits.items())
+    out.print(
+        f"exam: {counted(status.questions, 'question')}{splits}; "
+        f"{status.without_audio:,} without audio; {status.rejected:,} rejected on import"
+    )
+    if status.parts:
+        print_table(PART_COLUMNS, part_rows(status))
+    for name, part in status.parts.items():
+        commonest = sorted(part.failed.items(), key=lambda failed: -failed[1])
+        for reason, count in commonest[:_MOST_REASONS]:
+            out.print(f"exam: {name} failed for {counted(count, 'question')}: {reason}")
+    for why in dict.fromkeys(part.stopped for part in status.parts.values() if part.stopped):
+        names = ", ".join(name for name, part in status.parts.items() if part.stopped == why)
+        faults.print(f"exam: {names} stopped: {why}", style="red")
+    if flagged := sum(part.flagged for part in status.parts.values()):
+        out.print(
+            f"exam: the checks flagged {counted(flagged, 'translation')}. "
+            "A release leaves each out until a reviewer has seen to it."
+        )

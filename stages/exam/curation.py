@@ -1,0 +1,141 @@
+"""Makes one part for a chunk of questions, so that a failure is its own, and records the result."""
+
+import threading
+from collections import Counter
+from collections.abc import Sequence
+
+from earmark.errors import EarmarkError, Unavailable
+from earmark.exam import TASK, Question, Translation
+from earmark.hashing import digest
+from earmark.provenance import Recipe
+from earmark.stages.annotators.interface import Usage
+from earmark.stages.context import Context
+from earmark.stages.curation import Outcome, isolated
+from earmark.stages.exam.current_questions import CurrentQuestions, basis_of, current_questions
+from earmark.stages.exam.parts import Made, Part, can_illustrate
+from earmark.stages.exam.status import ExamStatus
+from earmark.storage.exam import ExamStore, PartEntry, PartIndex
+from earmark.storage.results import Stored
+from earmark.value import Value
+
+
+class ExamSummary(Value):
+    status: ExamStatus
+    """Of the parts that the run worked on."""
+    notes: tuple[str, ...]
+    """What it did not try to make, and why."""
+    usage: Usage
+
+    @property
+    def stopped(self) -> dict[str, str]:
+        return {name: part.stopped for name, part in self.status.parts.items() if part.stopped}
+
+
+def questions_to_curate(context: Context) -> CurrentQuestions:
+    current = current_questions(context)
+    if not current.questions:
+        raise EarmarkError(
+            f"{context.workspace.location} has no usable exam questions. "
+            "Add some with `earmark exam import`."
+        )
+    return current
+
+
+def not_attempted(context: Context, questions: Sequence[Question]) -> tuple[str, ...]:
+    silent = sum(question.audio is None for question in questions)
+    bare = sum(question.audio is not None and question.caption is None for question in questions)
+    notes = []
+    if undrawn := sum(not can_illustrate(context, question) for question in questions):
+        notes.append(
+            f"No images for {undrawn:,} of the questions, whose choices need an image model: set "
+            "images.model to one such as stable-diffusion-v1-5/stable-diffusion-v1-5, or "
+            'images.provider to "openai".'
+        )
+    if silent:
+        notes.append(f"No transcript or caption for {silent:,} of the questions: no audio.")
+    if bare and not context.settings.captions.model:
+        notes.append(
+            f"No caption for {bare:,} of the questions: set captions.model, or import a "
+            "caption column."
+        )
+    return tuple(notes)
+
+
+def retire_others(context: Context, parts: Sequence[Part]) -> None:
+    """A part that is no longer asked for keeps what was made, and loses its failures."""
+    store, names = ExamStore(context.workspace.files), {part.name for part in parts}
+    for name, index in store.indexes().items():
+        if name in names:
+            continue
+        if made := {key: entry for key, entry in index.entries.items() if not entry.failure}:
+            store.put_index(name, index.replace(entries=made, stopped=None))
+        else:
+            store.delete_index(name)
+
+
+class PartRun:
+    """Its chunks may be worked on side by side."""
+
+    def __init__(self, context: Context, part: Part) -> None:
+        self._context, self.part = context, part
+        self._entries: dict[str, PartEntry] = {}
+        self._lineages: dict[str, tuple[Recipe, ...]] = {}
+        self._stopped: str | None = None
+        self._tried = 0
+        self._lock = threading.Lock()
+        context.progress(part.step, TASK, 0)
+
+    def work(self, chunk: Sequence[Question]) -> None:
+        """After a stop too: what is stored already, or needs no model, can still be had."""
+        for start in range(0, len(chunk), self.part.per_call):
+            questions = chunk[start : start + self.part.per_call]
+            made = self._make(questions)
+            with self._lock:
+                for question, result in zip(questions, made, strict=True):
+                    self._note(question, result)
+                self._tried += len(questions)
+            self._context.progress(self.part.step, TASK, self._tried / len(self.part.questions))
+
+    def record(self) -> None:
+        """Make these the current parts. A question whose work was stopped keeps its last."""
+        store = ExamStore(self._context.workspace.files)
+        earlier = store.index(self.part.name)
+        entries = earlier.entries | self._entries
+        lineages = earlier.lineages | self._lineages
+        failures = Counter(entry.failure for entry in self._entries.values() if entry.failure)
+        stopped = self._stopped
+        if failures.total() == len(self.part.questions):
+            stopped = f"Every question failed. {failures.most_common(1)[0][0]}"
+        index = PartIndex(
+            entries=entries,
+            lineages={e.lineage: lineages[e.lineage] for e in entries.values() if e.lineage},
+            stopped=stopped,
+        )
+        store.put_index(self.part.name, index)
+
+    def _make(self, questions: Sequence[Question]) -> Sequence[Made]:
+        made: list[Made] = []
+
+        def work() -> Outcome:
+            made.extend(self.part.make(questions))
+            return Outcome()
+
+        outcome = isolated(self._context, work)
+        if outcome.state == "done":
+            return made
+        kind = Unavailable if outcome.state == "stopped" else EarmarkError
+        return [kind(str(outcome.reason))] * len(questions)
+
+    def _note(self, question: Question, result: Made) -> None:
+        if isinstance(result, Unavailable):
+            self._stopped = self._stopped or str(result)
+            return
+        entry = PartEntry(basis=str(basis_of(self.part.name, question)))
+        if isinstance(result, Stored):
+            lineage = digest(result.lineage)[:12]
+            self._lineages[lineage] = result.lineage
+            flagged = isinstance(result.value, Translation) and bool(result.value.faults)
+            entry = entry.replace(key=result.key, lineage=lineage, flagged=flagged)
+        elif result is not None:
+            entry = entry.replace(failure=str(result))
+        self._entries[question.id] = entry
