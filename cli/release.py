@@ -6,7 +6,9 @@ from typing import Annotated
 import typer
 
 from earmark.cli.console import counted, err, open_workspace, out, print_table
+from earmark.cli.exam import warn_of_gaps
 from earmark.stages.context import Context
+from earmark.stages.release.exam_statistics import statistics_table
 from earmark.stages.release.manifest import Manifest
 
 app = typer.Typer()
@@ -30,14 +32,14 @@ def package(
     replace: Replace = False,
 ) -> None:
     """Write a release: questions, answers, audio, credits and checksums."""
-    from earmark.stages.blab.table import tasks_named
+    from earmark.stages.blab.table import tasks_and_exam
     from earmark.stages.release.package import package as write_release
 
     context = Context(open_workspace(ctx))
     with err.status("Packaging"):
-        tasks = tasks_named(task) if task else None
+        tasks, exam = tasks_and_exam(task) if task else (None, None)
         manifest = write_release(
-            context, folder, tasks=tasks, unreviewed=unreviewed, replace=replace
+            context, folder, tasks=tasks, exam=exam, unreviewed=unreviewed, replace=replace
         )
     for name in manifest.tasks:
         if stopped := context.workspace.drafts.index(name).stopped:
@@ -48,6 +50,9 @@ def package(
             f"Warning: the licence asks for a credit, and none was given for "
             f"{counted(len(uncredited), 'recording')}. Add them again with --credit."
         )
+    if manifest.exam:
+        warn_of_gaps(manifest.exam.without_audio, manifest.exam.without_licence)
+        print_table(*statistics_table(manifest.exam))
     print_release(manifest, folder)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from earmark.exam import NO_LICENCE
 from earmark.licence import licence_url
 from earmark.span import clock
 from earmark.stages.markdown import table
@@ -21,12 +22,18 @@ def attribution(recordings: Iterable[ReleasedRecording]) -> str:
             f"audio/{recording.audio.file_name}",
             _title(recording),
             recording.credit.line or "not given",
-            f"{recording.credit.licence} {licence_url(recording.credit.licence) or ''}",
+            _licence(recording.credit.licence),
             recording.credit.url or "",
         )
         for recording in recordings
     ]
     return f"{_HEAD}\n{table(('File', 'Title', 'Credit', 'Licence', 'Source'), rows)}\n"
+
+
+def _licence(name: str) -> str:
+    if name == NO_LICENCE:
+        return "not stated by its source: find out before you share or reuse it"
+    return f"{name} {licence_url(name) or ''}"
 
 
 def _title(recording: ReleasedRecording) -> str:

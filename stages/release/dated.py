@@ -10,7 +10,8 @@ from earmark.errors import EarmarkError
 from earmark.hashing import digest
 from earmark.stages.compute import cache_folder
 from earmark.stages.context import Context
-from earmark.stages.release.diff import Changes, changes_markdown, diff_releases
+from earmark.stages.release.changes import Changes
+from earmark.stages.release.diff import changes_markdown, diff_releases
 from earmark.stages.release.folder import ReleaseFolder
 from earmark.stages.release.manifest import MANIFEST_FILE
 from earmark.stages.release.package import package

@@ -1,75 +1,24 @@
 """What changed between two releases, and why, as far as the releases themselves say."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
 
 from earmark.hashing import digest
 from earmark.provenance import Recipe
-from earmark.recording import WithdrawalCause
 from earmark.stages.markdown import table
+from earmark.stages.release.changes import (
+    WITHDRAWALS,
+    Change,
+    Changes,
+    Kind,
+    Reasons,
+    recipes_differ,
+)
+from earmark.stages.release.exam_diff import exam_changes
 from earmark.stages.release.manifest import ReleasedTask
 from earmark.stages.release.reader import Release
-from earmark.value import Value
 
-Kind = Literal["added", "removed", "changed"]
-Reason = Literal[
-    "gone",
-    "licence changed",
-    "length changed",
-    "removed",
-    "replaced",
-    "duplicate",
-    "sensitive",
-    "restored",
-    "new recording",
-    "new task",
-    "task left out",
-    "new model",
-    "new prompt or settings",
-    "new Earmark version",
-    "new transcript",
-    "review",
-    "not recorded",
-]
-Reasons = dict[Reason, str]
-"""Each with its particulars, which may be empty."""
-
-_WITHDRAWALS: Mapping[WithdrawalCause, Reason] = {
-    "gone": "gone",
-    "licence_changed": "licence changed",
-    "length_changed": "length changed",
-    "removed": "removed",
-    "replaced": "replaced",
-    "duplicate": "duplicate",
-    "sensitive": "sensitive",
-}
 _UNEXPLAINED: Reasons = {"not recorded": ""}
-
-
-class Change(Value):
-    change: Kind
-    task: str
-    id: str
-    recording: str
-    title: str | None
-    """Withheld if the recording was taken out for privacy, since this list may be published."""
-    reasons: tuple[Reason, ...]
-    detail: str = ""
-
-
-class Changes(Value):
-    changes: tuple[Change, ...]
-    unchanged: int
-
-    @property
-    def summary(self) -> str:
-        count = Counter(change.change for change in self.changes)
-        return (
-            f"Items: {count['added']:,} added, {count['removed']:,} removed, "
-            f"{count['changed']:,} changed, {self.unchanged:,} unchanged."
-        )
 
 
 @dataclass(frozen=True)
@@ -137,7 +86,9 @@ def diff_releases(old: Release, new: Release) -> Changes:
                     detail="; ".join(filter(None, reasons.values())),
                 )
             )
-    return Changes(changes=tuple(changes), unchanged=unchanged)
+    of_exam = list(exam_changes(old, new))
+    changes += filter(None, of_exam)
+    return Changes(changes=tuple(changes), unchanged=unchanged + of_exam.count(None))
 
 
 def changes_markdown(changes: Changes) -> str:
@@ -162,7 +113,7 @@ def _compared(old: _Side, new: _Side) -> Iterator[tuple[Kind, _Outline, Reasons]
 
 def _why_removed(item: _Outline, old: _Side, new: _Side) -> Reasons:
     if cause := new.release.manifest.withdrawn.get(old.origin(item)):
-        return {_WITHDRAWALS[cause]: ""}
+        return {WITHDRAWALS[cause]: ""}
     if new.task is None:
         return {"task left out": ""}
     if item.id in new.held_by_review:
@@ -175,7 +126,7 @@ def _why_added(item: _Outline, old: _Side, new: _Side, earlier: set[str]) -> Rea
     if item.id in old.held_by_review:
         return {"review": f"now {item.standing}"}
     if cause := old.release.manifest.withdrawn.get(new.origin(item)):
-        return {"restored": f"was left out as: {_WITHDRAWALS[cause]}"}
+        return {"restored": f"was left out as: {WITHDRAWALS[cause]}"}
     if new.origin(item) not in earlier:
         return {"new recording": ""}
     if old.task is None:
@@ -207,26 +158,5 @@ def _why_changed(before: _Outline, after: _Outline, old: _Side, new: _Side) -> R
 def _how_made_differs(before: _Outline, after: _Outline) -> Reasons:
     if not before.provenance or not after.provenance:
         return {}
-    found: dict[Reason, list[str]] = {}
-    earlier = {recipe.stage: recipe for recipe in before.provenance}
-    for now in (recipe for recipe in after.provenance if recipe not in before.provenance):
-        then = earlier.get(now.stage)
-        if now.models != (then.models if then else ()):
-            names = f"{_models(then)} to {_models(now)}"
-            found.setdefault("new model", []).append(f"{now.stage}: {names}")
-        elif then:
-            keys = sorted({*then.settings, *now.settings})
-            edited = [key for key in keys if then.settings.get(key) != now.settings.get(key)]
-            if edited := edited + ["prompt"] * (then.prompt != now.prompt):
-                what = f"{now.stage}: {', '.join(edited)}"
-                found.setdefault("new prompt or settings", []).append(what)
-            if then.version != now.version:
-                found.setdefault("new Earmark version", []).append(now.stage)
-    if before.transcript != after.transcript:
-        found["new transcript"] = []
-    return {reason: "; ".join(particulars) for reason, particulars in found.items()}
-
-
-def _models(recipe: Recipe | None) -> str:
-    models = recipe.models if recipe else ()
-    return " and ".join(f"{model.name}@{model.revision[:9]}" for model in models) or "none"
+    found = recipes_differ(before.provenance, after.provenance)
+    return found | {"new transcript": ""} if before.transcript != after.transcript else found

@@ -1,7 +1,7 @@
 """Writes a release from a workspace's current drafts and verdicts."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from earmark.annotator_prompts.loader import load_prompt
@@ -10,11 +10,15 @@ from earmark.recording import Recording, WithdrawalCause
 from earmark.stages.blab.table import TASKS
 from earmark.stages.blab.task import BlabTask
 from earmark.stages.context import Context
+from earmark.stages.release.exam_selection import select_exam
+from earmark.stages.release.exam_writer import add_exam
 from earmark.stages.release.folder import ReleaseFolder, building
 from earmark.stages.release.manifest import Manifest, ReleasedTask
 from earmark.stages.release.selection import NOT_REVIEWED, select
 from earmark.stages.release.writer import Omissions, ReleaseWriter
 from earmark.stages.review.docket import Docket
+from earmark.storage.exam import ExamStore
+from earmark.storage.images import Images
 
 
 def package(
@@ -22,11 +26,14 @@ def package(
     out: Path,
     *,
     tasks: Sequence[BlabTask] | None = None,
+    exam: bool | None = None,
     unreviewed: bool = False,
     replace: bool = False,
     add_files: Callable[[ReleaseFolder], None] | None = None,
 ) -> Manifest:
-    """Calls no model. By default it takes every task that has been curated.
+    """Calls no model. By default it takes every task that has been curated, and the exam.
+
+    With `tasks`, it takes the exam only if `exam` says so.
 
     `add_files` gets the finished release before it is moved into place; what it writes there
     joins the manifest.
@@ -41,31 +48,34 @@ def package(
     withdrawn |= dict.fromkeys(docket.sensitive, "sensitive")
     with building(out, replace) as folder:
         writer = ReleaseWriter(folder)
-        for task in tasks or [TASKS[name] for name in docket.tasks()]:
+        for task in [TASKS[name] for name in docket.tasks()] if tasks is None else tasks:
             answer_format = load_prompt(workspace, f"questions/{task.name}.format.txt").text.strip()
             omissions = Omissions()
             selection = select(docket, task, unreviewed, omissions)
             writer.add_task(task, answer_format, selection, omissions)
+        if exam or (exam is None and tasks is None and ExamStore(workspace.files).has_bank()):
+            omissions = Omissions()
+            chosen = select_exam(context, unreviewed, omissions)
+            add_exam(writer, chosen, omissions, Images(workspace.files).read)
         _check_not_empty(writer.tasks.values(), len(docket.sensitive))
-        included = [r for r in docket.recordings if r.id in writer.recordings]
-        for recording in included:
+        for recording in writer.recordings.values():
             with workspace.catalogue.open_audio(recording.audio) as flac:
                 writer.add_audio(recording.audio, flac)
         manifest = writer.finish(withdrawn)
-        _check_audio(context, included, manifest)
+        _check_audio(context, docket.known, manifest)
         if add_files:
             add_files(folder)
             manifest = writer.finish(withdrawn)
     return manifest
 
 
-def _check_audio(context: Context, recordings: Iterable[Recording], manifest: Manifest) -> None:
-    for recording in recordings:
+def _check_audio(context: Context, known: Mapping[str, Recording], manifest: Manifest) -> None:
+    for recording in manifest.recordings:
         path = f"audio/{recording.audio.file_name}"
         if manifest.checksums[path] != context.workspace.catalogue.audio_checksum(recording.audio):
-            raise EarmarkError(
-                f"{path} in the workspace is damaged. Delete it, and add {recording.source} again."
-            )
+            added = known.get(recording.audio.id)
+            again = f"add {added.source}" if added else "import its questions"
+            raise EarmarkError(f"{path} in the workspace is damaged. Delete it, and {again} again.")
 
 
 def _check_not_empty(tasks: Iterable[ReleasedTask], sensitive: int) -> None:

@@ -16,6 +16,7 @@ from earmark.stages.release.attribution import attribution
 from earmark.stages.release.folder import ReleaseFolder
 from earmark.stages.release.manifest import (
     MANIFEST_FILE,
+    ExamContents,
     Manifest,
     ReleasedItem,
     ReleasedRecording,
@@ -44,8 +45,9 @@ class Omissions:
 
 class ReleaseWriter:
     def __init__(self, folder: ReleaseFolder) -> None:
-        self._folder = folder
+        self.folder = folder
         self.tasks: dict[str, ReleasedTask] = {}
+        self.exam: ExamContents | None = None
         self.recordings: dict[str, ReleasedRecording] = {}
 
     def add_task(
@@ -59,8 +61,8 @@ class ReleaseWriter:
         statuses: Counter[str] = Counter()
         recipes: dict[str, Recipe] = {}
         with (
-            self._folder.create(f"blab/{task.name}.json") as rows,
-            self._folder.create(f"items/{task.name}.jsonl") as lines,
+            self.folder.create(f"blab/{task.name}.json") as rows,
+            self.folder.create(f"items/{task.name}.jsonl") as lines,
         ):
             rows.write(b"[")
             for selected in selection:
@@ -85,20 +87,21 @@ class ReleaseWriter:
         )
 
     def add_audio(self, audio: Audio, flac: BinaryIO) -> None:
-        with self._folder.create(f"audio/{audio.file_name}") as target:
+        with self.folder.create(f"audio/{audio.file_name}") as target:
             shutil.copyfileobj(flac, target)
 
     def finish(self, withdrawn: Mapping[str, WithdrawalCause] | None = None) -> Manifest:
         recordings = tuple(self.recordings[key] for key in sorted(self.recordings))
-        self._folder.write("ATTRIBUTION.md", attribution(recordings))
+        self.folder.write("ATTRIBUTION.md", attribution(recordings))
         manifest = Manifest(
             earmark_version=version("earmark"),
             tasks=self.tasks,
+            exam=self.exam,
             recordings=recordings,
             withdrawn=dict(sorted((withdrawn or {}).items())),
-            checksums=self._folder.checksums(),
+            checksums=self.folder.checksums(),
         )
-        self._folder.write(
+        self.folder.write(
             MANIFEST_FILE, manifest.model_dump_json(indent=2, exclude_none=True) + "\n"
         )
         return manifest
@@ -109,7 +112,7 @@ class ReleaseWriter:
         text = selected.transcript.replace(discarded=()).model_dump_json(exclude_defaults=True)
         # Tasks curated at different times can rest on different transcripts of one recording.
         path = f"transcripts/{selected.recording.audio.id}-{digest_bytes(text.encode())[:8]}.json"
-        self._folder.write(path, text + "\n")
+        self.folder.write(path, text + "\n")
         return path
 
 

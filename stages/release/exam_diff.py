@@ -1,0 +1,114 @@
+"""What changed between two releases' exams, part by part."""
+
+from collections.abc import Iterator
+
+from earmark.exam import CAPTION, IMAGES, QUESTION, TASK, TRANSCRIPT
+from earmark.provenance import Recipe
+from earmark.stages.release.changes import (
+    WITHDRAWALS,
+    Change,
+    Kind,
+    Reasons,
+    recipes_differ,
+)
+from earmark.stages.release.manifest import ReleasedExamItem
+from earmark.stages.release.reader import Release
+
+
+def exam_changes(old: Release, new: Release) -> Iterator[Change | None]:
+    """None for each question whose users would notice nothing."""
+    before, after = ({r.item.question.id: r for r in side.exam_items()} for side in (old, new))
+    held_before, held_after = _held_by_review(old), _held_by_review(new)
+    for name in sorted({*before, *after}):
+        question = (after.get(name) or before[name]).item.question
+        audio = question.audio.id if question.audio else ""
+        kind: Kind = "changed"
+        reasons: Reasons
+        if name not in after:
+            kind, reasons = "removed", {"question removed": ""}
+            if cause := new.manifest.withdrawn.get(audio):
+                reasons = {WITHDRAWALS[cause]: ""}
+            elif TASK not in new.manifest.tasks:
+                reasons = {"task left out": ""}
+            elif name in held_after:
+                reasons = {"review": "rejected, or waiting for review"}
+        elif name not in before:
+            kind, reasons = "added", {"new question": ""}
+            if name in held_before:
+                reasons = {"review": f"now {after[name].status}"}
+        elif not (reasons := _why_changed(before[name], after[name])):
+            yield None
+            continue
+        yield Change(
+            change=kind,
+            task=TASK,
+            id=name,
+            recording=audio,
+            title=None if reasons.keys() & {"removed", "sensitive"} else question.credit.title,
+            reasons=tuple(reasons),
+            detail="; ".join(filter(None, reasons.values())),
+        )
+
+
+def _held_by_review(release: Release) -> frozenset[str]:
+    task = release.manifest.tasks.get(TASK)
+    return frozenset(task.left_out_by_review if task else ())
+
+
+def _why_changed(before: ReleasedExamItem, after: ReleasedExamItem) -> Reasons:
+    reasons: Reasons = {}
+    then, now = _imported(before), _imported(after)
+    if edited := [name for name in now if then[name] != now[name]]:
+        reasons["question edited"] = ", ".join(edited)
+    then, now = _made(before), _made(after)
+    differing = [part for part in sorted({*then, *now}) if then.get(part) != now.get(part)]
+    if gained := [part for part in differing if part not in then]:
+        reasons["part added"] = f"gained {', '.join(gained)}"
+    if lost := [part for part in differing if part not in now]:
+        whys = (f"{part} ({after.left_out.get(part, 'not made')})" for part in lost)
+        reasons["part left out"] = f"lost {', '.join(whys)}"
+    if (remade := [p for p in differing if p in then and p in now]) and not edited:
+        causes = recipes_differ(_recipes(before, remade), _recipes(after, remade))
+        reasons |= {"part changed": ", ".join(remade), **causes}
+    moved = [p for p, status in after.parts.items() if before.parts.get(p, status) != status]
+    if moved and not edited:
+        reasons["review"] = ", ".join(f"{part} is now {after.parts[part]}" for part in moved)
+    licences = [released.item.question.credit.licence for released in (before, after)]
+    if licences[0] != licences[1]:
+        reasons["licence changed"] = " to ".join(licences)
+    return reasons
+
+
+def _imported(released: ReleasedExamItem) -> dict[str, object]:
+    question = released.item.question
+    return {
+        QUESTION: question.text,
+        "choices": question.choices,
+        "answer": question.choices[question.answer.position],
+        "audio": question.audio,
+        "split": question.split,
+        "domain": question.domain,
+    }
+
+
+def _made(released: ReleasedExamItem) -> dict[str, object]:
+    item = released.item
+    parts = {
+        **{t.language: (t.question, t.choices) for t in item.translations},
+        IMAGES: [picture.digest for picture in item.pictures] or None,
+        TRANSCRIPT: item.question.transcript,
+        CAPTION: item.question.caption,
+    }
+    return {part: content for part, content in parts.items() if content is not None}
+
+
+def _recipes(released: ReleasedExamItem, parts: list[str]) -> list[Recipe]:
+    """Translations share a stage's name, so each is told apart by its language."""
+    recipes = []
+    for recipe in released.item.provenance:
+        language = recipe.settings.get("language") if recipe.stage == "translation" else None
+        if language is None:
+            recipes.append(recipe)
+        elif language in parts:
+            recipes.append(recipe.replace(stage=f"{recipe.stage}_{language}"))
+    return recipes
