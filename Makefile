@@ -19,11 +19,21 @@ demo/synthetic-podcast.flac: examples/podcast.txt examples/make_podcast.py | set
 	$(BIN)/python -m examples.make_podcast demo/unfinished.flac
 	mv demo/unfinished.flac $@
 
-demo: setup demo/synthetic-podcast.flac
+demo/clips: examples/make_exam_clips.py examples/make_podcast.py | setup
+	$(BIN)/python -m examples.make_exam_clips demo/unfinished-clips
+	rm -rf $@ && mv demo/unfinished-clips $@
+
+demo: setup demo/synthetic-podcast.flac demo/clips
 	$(EARMARK) add demo/synthetic-podcast.flac --license CC0-1.0 --title "Small Hours (synthetic)" \
 		--credit "Synthetic: a model-written script, spoken by Piper voices"
 	$(EARMARK) curate all || echo "The demo goes on without the tasks that stopped."
+	$(EARMARK) exam import examples/exam.csv --audio-root demo/clips --license CC0-1.0 \
+		--credit "Synthetic: model-written questions on generated audio"
+	@echo "The exam goes into German only, by the small T5, which knows no es, ja, ms or zh."
+	EARMARK_TRANSLATION__MODEL=google-t5/t5-small EARMARK_TRANSLATION__LANGUAGES=de \
+		$(EARMARK) curate exam
 	$(EARMARK) package --out demo/release --unreviewed --replace
+	@$(BIN)/python -m examples.show_exam demo/release
 	@$(BIN)/python -m examples.show_ads demo/release
 
 test-models: setup
