@@ -26,6 +26,7 @@ from earmark.transcript import Word
 from earmark.verdict import VerdictFile
 
 TASK = "advertisement_localization"
+MOVES = 100
 EXCERPTS = [Span(start_ms=ms, end_ms=ms + 14_000) for ms in (0, 20_000, 40_000)]
 
 # Timed inside the page, up to the task after the frame that shows the card.
@@ -40,6 +41,10 @@ new MutationObserver(() => {
   requestAnimationFrame(() => setTimeout(() => shown.push(performance.now() - from)));
 }).observe(document, { childList: true, subtree: true });
 """
+ACCEPT_FROM = """(first) => {
+  for (const entry of session.batch.entries.slice(first))
+    session.store.change(entry, { decision: "accept" }, "accepted");
+}"""
 
 
 def noise_in(workspace: Workspace, folder: Path) -> Audio:
@@ -94,30 +99,38 @@ def measure(page: Page, index: Path, items: int) -> None:
     page.add_init_script(STOPWATCH)
     page.goto(index.as_uri())
     print(f"Opening {items:,} items: {milliseconds_to_card(page, 0):.0f} ms")
+    page.evaluate(ACCEPT_FROM, MOVES)
+    page.reload()
+    print(f"Opening with all but {MOVES} decided: {milliseconds_to_card(page, 0):.0f} ms")
+
+    # The clock also counts whatever else the machine is doing; the page's own thread does not.
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable", {"timeDomain": "threadTicks"})
     moves = []
-    for number in range(1, items):
+    for number in range(1, MOVES):
         page.keyboard.press("a")
         moves.append(milliseconds_to_card(page, number))
+    metrics = {m["name"]: m["value"] for m in tools.send("Performance.getMetrics")["metrics"]}
+    print(
+        f"Key to next card: median {statistics.median(moves):.0f} ms, "
+        f"95th percentile {np.percentile(moves, 95):.0f} ms "
+        f"({1000 * metrics['TaskDuration'] / len(moves):.0f} ms of the page's processor time)"
+    )
+
     page.keyboard.press("a")
-    median, slow = statistics.median(moves), np.percentile(moves, 95)
-    print(f"Key to next card: median {median:.0f} ms, 95th percentile {slow:.0f} ms")
-    page.reload()
-    print(f"Opening again, with all decided: {milliseconds_to_card(page, 0):.0f} ms")
     started = time.perf_counter()
     with page.expect_download() as download:
         page.keyboard.press("Control+s")
     saved = VerdictFile.model_validate_json(download.value.path().read_bytes())
-    print(
-        f"Saving {len(saved.verdicts):,} verdicts: {1000 * (time.perf_counter() - started):.0f} ms"
-    )
+    print(f"Saving {len(saved.verdicts):,}: {1000 * (time.perf_counter() - started):.0f} ms")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--items", type=int, default=2000)
     items = parser.parse_args().items
-    if items < 2:
-        parser.error("--items must be 2 or more.")
+    if items < MOVES:
+        parser.error(f"--items must be {MOVES} or more.")
     program = find_chromium()
     if not program:
         parser.error(f"Chromium is not on PATH, and {CHROMIUM_VARIABLE} does not name it.")

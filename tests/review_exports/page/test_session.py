@@ -164,6 +164,27 @@ def test_an_adjudicator_takes_over_an_earlier_answer(profile, sample, tmp_path):
     assert (verdict.answer, verdict.adjudicates) == (answer, True)
 
 
+def test_a_long_list_scrolls_to_its_end_keeps_its_place_and_filters(profile, sample, tmp_path):
+    card = sample.cards["length"]
+    cards = [card.replace(item=card.item.replace(id=f"i{n}"), title=f"No. {n}") for n in range(200)]
+    write_page(sample.workspace, sample.batch(cards=(*cards, sample.cards["count"])), tmp_path)
+    reviewer = Reviewer(profile, tmp_path)
+    page, rows = reviewer.page, reviewer.page.locator("#queue button")
+    rows.first.hover()
+    page.mouse.wheel(0, 20_000)
+    reviewer.go_to("No. 198")
+    reviewer.press("a")
+    page.reload()
+
+    expect(page.locator("#queue [aria-current]")).to_contain_text("No. 199")
+    expect(page.locator("#queue [aria-current]")).to_be_in_viewport()
+    assert rows.count() < 50
+    page.get_by_label("Items to show").select_option("speaker_number_estimation")
+    expect(rows).to_have_count(1)
+    expect(rows).to_be_in_viewport()
+    expect(page.locator("#task")).to_have_text("Speaker number estimation")
+
+
 def test_a_folder_that_is_not_whole_says_what_to_do(profile, exported, tmp_path):
     shutil.copytree(exported, tmp_path / "part", ignore=shutil.ignore_patterns("cards"))
     page = profile.new_page()

@@ -41,7 +41,7 @@ async function start() {
   const batch = await loadData("batch");
   if (!batch.entries.length) throw new Error("This export holds nothing to review.");
   const store = new Store(batch, (entry) => {
-    refreshRow(entry);
+    drawQueue();
     refreshProgress();
     if (entry === session.entry) refreshCard();
   });

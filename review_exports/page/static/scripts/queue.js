@@ -1,6 +1,9 @@
 "use strict";
 // The list of items, its filter, and the progress made.
 
+const ROW_PX = 48;
+const SPARE_ROWS = 8;
+
 const queueRows = new Map();
 
 function passesFilter(entry) {
@@ -18,8 +21,35 @@ function showQueue() {
     new Option("Not decided", "undecided"),
     tasks.length > 1 && tasks.map((task) => new Option(taskName(task), task)),
   );
-  for (const entry of entries) {
-    // The arrow keys walk the list, so Tab need not stop at thousands of rows.
+  byId("filter").onchange = applyFilter;
+  byId("queue").onscroll = drawQueue;
+  byId("queue").style.setProperty("--row", `${ROW_PX}px`);
+  new ResizeObserver(drawQueue).observe(byId("queue"));
+}
+
+function applyFilter() {
+  drawQueue();
+  const first = session.batch.entries.find(passesFilter);
+  if (first && !passesFilter(session.entry) && mayLeave()) goTo(first);
+}
+
+/** Only the rows near the window exist, since thousands would slow every frame. */
+function drawQueue() {
+  const { scrollTop, clientHeight } = byId("queue");
+  const listed = session.batch.entries.filter(passesFilter);
+  const first = Math.max(0, Math.min(Math.floor(scrollTop / ROW_PX), listed.length) - SPARE_ROWS);
+  const near = listed.slice(first, first + Math.ceil(clientHeight / ROW_PX) + 2 * SPARE_ROWS);
+  const rows = near.map(currentRow);
+  const list = byId("rows");
+  Object.assign(list.style, { height: `${listed.length * ROW_PX}px`, paddingTop: `${first * ROW_PX}px` });
+  // A row that is taken out between press and release loses its click.
+  const isSame = rows.length === list.children.length && rows.every((row, at) => row === list.children[at]);
+  if (!isSame) fill(list, rows);
+}
+
+function currentRow(entry) {
+  if (!queueRows.has(entry)) {
+    // The arrow keys walk the list, so Tab need not stop at its rows.
     const row = element(
       "button",
       { tabIndex: -1, onclick: () => mayLeave() && goTo(entry) },
@@ -27,32 +57,20 @@ function showQueue() {
       element("span", { dir: "auto" }, entry.subject ? `${entry.subject} · ${entry.title}` : entry.title),
     );
     queueRows.set(entry, row);
-    refreshRow(entry);
   }
-  fill(byId("queue"), [...queueRows.values()]);
-  byId("filter").onchange = applyFilter;
-}
-
-function applyFilter() {
-  for (const entry of session.batch.entries) refreshRow(entry);
-  const first = session.batch.entries.find(passesFilter);
-  if (first && !passesFilter(session.entry) && mayLeave()) goTo(first);
-}
-
-function refreshRow(entry) {
   const { state, draft } = session.store.record(entry);
-  Object.assign(queueRows.get(entry), {
+  return Object.assign(queueRows.get(entry), {
     className: draft.sensitive ? `${state} flagged` : state,
     title: STATE_NAMES[state],
-    hidden: !passesFilter(entry),
+    ariaCurrent: entry === session.entry ? "true" : null,
   });
 }
 
 function showPosition() {
-  byId("queue").querySelector("[aria-current]")?.removeAttribute("aria-current");
-  const row = queueRows.get(session.entry);
-  row.setAttribute("aria-current", "true");
-  row.scrollIntoView({ block: "nearest" });
+  drawQueue();
+  const queue = byId("queue");
+  const top = session.batch.entries.filter(passesFilter).indexOf(session.entry) * ROW_PX;
+  if (top >= 0) queue.scrollTop = Math.min(top, Math.max(queue.scrollTop, top + ROW_PX - queue.clientHeight));
 }
 
 function refreshProgress() {
