@@ -124,6 +124,7 @@ class Release(PathLike[str]):
                     raise UsageError(f"The exam has no {name!r}. It has: {', '.join(present)}.")
         for released in self._reader.exam_items():
             item, question = released.item, released.item.question
+            audio = self._reader.audio_path(question.audio) if question.audio else None
             wordings = {ENGLISH: (question.text, question.choices)}
             wordings |= {t.language: (t.question, t.choices) for t in item.translations}
             for code, (text, choices) in wordings.items():
@@ -133,7 +134,7 @@ class Release(PathLike[str]):
                         language=code,
                         split=question.split,
                         domain=question.domain,
-                        audio=question.audio and self._reader.audio_path(question.audio),
+                        audio=audio,
                         question=text,
                         choices=choices,
                         answer_index=question.answer.position,

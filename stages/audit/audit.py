@@ -48,7 +48,7 @@ def audit(*paths: Path, annotator: Context | None = None, sample: int = DEFAULT_
         notes=tuple(notes),
     )
     if annotator is None:
-        note = "The question alone and the transcript alone were not tried: they need an LLM annotator."
+        note = "No LLM annotator was asked, so the question and transcript alone were not tried."
         return result.replace(notes=(*notes, note))
     return _probed(result, tasks, annotator, sample)
 

@@ -76,7 +76,7 @@ def _released(release: Release) -> Iterator[Case]:
         for released in release.items(task):
             item, source = released.item, release.recordings[released.item.audio.id]
             # Without its marks, or every word of the release would stay in memory.
-            pointer = ReleasedItem.model_construct(transcript=released.transcript)
+            pointer = released.replace(item=item.replace(answer=SpansAnswer(marks=()), basis=()))
             yield Case(
                 id=item.id,
                 task=task,

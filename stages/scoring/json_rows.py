@@ -17,6 +17,8 @@ _DECODER = json.JSONDecoder(strict=False)
 def json_rows(path: Path) -> Iterator[object]:
     text = _text(path)
     at = _next_row(text, 0)
+    if at == len(text):
+        raise EarmarkError(f"{path} is empty.")
     is_list = text.startswith("[", at)
     at = _next_row(text, at + is_list)
     while at < len(text) and not (is_list and text[at] == "]"):

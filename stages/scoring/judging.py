@@ -42,7 +42,7 @@ def _read(reply: object, truth: Truth, tolerance_s: int) -> Judged | None:
     match truth:
         case TrueWords() | TrueSpans():
             timed = read_timed(reply)
-            return timed and _located(timed, truth)
+            return _located(timed, truth) if timed else None
         case TrueCount(low=low, high=high):
             if (count := read_count(str(reply))) is not None:
                 return Judged("answered", Tally.of(count.is_integer() and low <= count <= high))

@@ -21,7 +21,7 @@ _END_KEYS = ("end", "end_time", "endtime", "end_s", "end_seconds", "stop")
 _LATEST_S = 1e9
 _Seconds = Annotated[float, Field(gt=-_LATEST_S, lt=_LATEST_S)]
 _WORDS: TypeAdapter[list[Entry]] = TypeAdapter(
-    Annotated[list[tuple[str, _Seconds, _Seconds]], FailFast()], config={"strict": True}
+    Annotated[list[tuple[str | None, _Seconds, _Seconds]], FailFast()], config={"strict": True}
 )
 _WORD_FIELDS = itemgetter("word", "start", "end")
 # json_repair reads a few hundred kilobytes a second, so it gets one object at a time.
