@@ -35,7 +35,7 @@ def import_file(
     ] = None,
     licence: Annotated[
         str | None,
-        typer.Option("--license", "--licence", help="Of the audio of rows that state none."),
+        typer.Option("--license", "--licence", help="For rows that state none."),
     ] = None,
     credit: Annotated[str | None, typer.Option(help="For rows that state none.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False,

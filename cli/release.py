@@ -10,6 +10,7 @@ from earmark.cli.exam import warn_of_gaps
 from earmark.stages.context import Context
 from earmark.stages.release.exam_statistics import statistics_table
 from earmark.stages.release.manifest import Manifest
+from earmark.storage.exam import ExamStore
 
 app = typer.Typer()
 
@@ -51,6 +52,9 @@ def package(
             f"{counted(len(uncredited), 'recording')}. Add them again with --credit."
         )
     if manifest.exam:
+        indexes = ExamStore(context.workspace.files).indexes()
+        for part, stopped in ((name, i.stopped) for name, i in indexes.items() if i.stopped):
+            err.print(f"Warning: the exam's last run stopped for {part}: {stopped}")
         warn_of_gaps(manifest.exam.without_audio, manifest.exam.without_licence)
         print_table(*statistics_table(manifest.exam))
     print_release(manifest, folder)

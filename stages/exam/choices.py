@@ -26,7 +26,8 @@ def checked_answer(row: QuestionRow, letters_in_use: bool) -> tuple[ChoiceAnswer
     for text in filter(None, given):
         first.setdefault(_meaning(text), text)
     if len(first) < 2:
-        raise SetAside("It has fewer than two different choices.")
+        hint = " Part them with |, not commas." if "," in "".join(given[:1]) else ""
+        raise SetAside(f"It has fewer than two different choices.{hint}")
     if len(first) > MOST_CHOICES:
         raise SetAside(f"It has {len(first)} choices, and the most is {MOST_CHOICES}.")
     named = {_meaning(text) for text in _named_choices(row, given, letters_in_use)}

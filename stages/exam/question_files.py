@@ -118,10 +118,14 @@ def _reference(row: QuestionRow) -> AudioReference:
     path, url = row["audio_path"], row["url"]
     if is_url(path):
         path, url = "", path
+    if not is_url(url) and "." not in url:
+        url = ""  # Such as "n/a".
     # A timestamp says where in the source a file was cut from, so it is not cut again.
     ranges = row["timestamp"] if url else ""
     if row["start"] or row["end"]:
-        ranges = f"{row['start'] or 0},{row['end']}"
+        # A decimal comma, but not the one in 1,200.
+        times = (re.sub(r",(?=\d\d?$)", ".", row[name]) for name in ("start", "end"))
+        ranges = f"{next(times) or 0} to {next(times)}"
     try:
         spans = parse_ranges(ranges)
     except SetAside:

@@ -39,6 +39,7 @@ def add_exam(
             writer.recordings[question.audio.id] = credited
     # Items share their recipes' objects, so few of them need a digest.
     recipes = {id(recipe): recipe for item in items for recipe in item.provenance}
+    writer.question_credits = [item.question.credit for item in items]
     writer.exam = exam_contents(items) if items else None
     writer.tasks[TASK] = ReleasedTask(
         items=len(released),

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from earmark.hashing import digest, digest_bytes
 from earmark.provenance import Recipe
-from earmark.recording import Audio, WithdrawalCause
+from earmark.recording import Audio, Credit, WithdrawalCause
 from earmark.stages.blab.task import BlabTask, Row
 from earmark.stages.release.attribution import attribution
 from earmark.stages.release.folder import ReleaseFolder
@@ -48,6 +48,7 @@ class ReleaseWriter:
         self.folder = folder
         self.tasks: dict[str, ReleasedTask] = {}
         self.exam: ExamContents | None = None
+        self.question_credits: list[Credit] = []
         self.recordings: dict[str, ReleasedRecording] = {}
 
     def add_task(
@@ -92,7 +93,7 @@ class ReleaseWriter:
 
     def finish(self, withdrawn: Mapping[str, WithdrawalCause] | None = None) -> Manifest:
         recordings = tuple(self.recordings[key] for key in sorted(self.recordings))
-        self.folder.write("ATTRIBUTION.md", attribution(recordings))
+        self.folder.write("ATTRIBUTION.md", attribution(recordings, self.question_credits))
         manifest = Manifest(
             earmark_version=version("earmark"),
             tasks=self.tasks,

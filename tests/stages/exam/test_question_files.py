@@ -64,6 +64,11 @@ def test_tables_in_the_shapes_that_people_give_them(tmp_path, table):
     assert answers(read_questions(path)) == [(("A man", "A dog's bark"), 1)]
 
 
+def test_times_may_have_a_decimal_comma(tmp_path):
+    (path := tmp_path / "q.csv").write_text("question;a;b;answer;start;end\nWho?;x;y;y;1,5;1:02,25")
+    assert read_questions(path).questions[0].reference.spans == (Span.from_seconds(1.5, 62.25),)
+
+
 def test_a_workbooks_numbers_are_choices_and_not_positions(tmp_path):
     book = Workbook()
     for cells in (["id", "question", "a", "b", "c", "answer"], [1, "How many?", 3, 1, 2, 1]):

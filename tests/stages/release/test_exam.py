@@ -59,7 +59,9 @@ def test_rows_have_the_papers_fields_and_lead_to_their_files(workspace, bring, r
         assert north[f"question_{code}"] != north["question"]
     assert (out.folder / north["audio_id"]).is_file()
     assert [Image.open(out.folder / path).format for path in north["images"]] == ["PNG"] * 3
-    assert "not stated" in (out.folder / "ATTRIBUTION.md").read_text()
+    credits = (out.folder / "ATTRIBUTION.md").read_text()
+    assert "| north | not given | not stated" in credits
+    assert "| 1 | not given | CC0-1.0" in credits
     typed = next(out.exam_items()).item
     assert list(map(out.image_path, typed.pictures)) == [out.folder / p for p in north["images"]]
     assert {recipe.stage for recipe in typed.provenance} == {"translation", "pictures"}
