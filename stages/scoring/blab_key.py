@@ -106,8 +106,8 @@ class _DurationRow(_Row):
 
 class _ChoiceRow(_Row):
     correct_option: str = Field(pattern=r"^\W*[A-H]\W*$")
-    choices: list[str] | dict[str, str] | str = Field(
-        default="", validation_alias=AliasChoices("choices", "options")
+    choices: list[str] | dict[str, str] | str | None = Field(
+        default=None, validation_alias=AliasChoices("choices", "options")
     )
 
     def truth(self) -> Truth:
@@ -116,7 +116,7 @@ class _ChoiceRow(_Row):
         return TrueChoice(position, max(len(texts) or 5, position + 1), [texts])
 
     def _texts(self) -> list[str]:
-        if isinstance(self.choices, str):
+        if isinstance(self.choices, str | None):
             options = dict(_OPTION.findall(self.choices or self.prompt or self.question))
         elif isinstance(self.choices, dict):
             options = self.choices

@@ -124,6 +124,8 @@ def test_the_official_files_own_spellings(tmp_path):
     assert accuracy(SPEAKERS, "5", groundtruth="[4, 6]") == 100
     assert accuracy(EVENTS, "12", groundtruth="12.", answer_type="seconds") == 100
     assert accuracy(EVENTS, "2.5", groundtruth="2:30", answer_type="minutes") == 100
+    for options in ("(A) Calm (B) Tense", ["(A) Calm", "(B) Tense"], {"B": "Tense", "A": "Calm"}):
+        assert accuracy("emotion_reasoning", "Tense", options=options, correct_option="B") == 100
     untimed = [{"word": "$5"}, {"word": "It’s", "start": 1, "end": 2}]
     assert accuracy("word_localization", '[["It\'s", 1, 2]]', groundtruth=untimed) == 100
     with pytest.raises(EarmarkError, match="holds event_duration, not entire_duration"):
