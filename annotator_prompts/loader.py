@@ -1,6 +1,7 @@
 """Finds a prompt file: the workspace's copy under prompts/ if there is one, or else ours."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from importlib.resources import files
 
 from jinja2 import StrictUndefined, TemplateError
@@ -13,6 +14,7 @@ from earmark.storage.workspace import Workspace
 OVERRIDES_FOLDER = "prompts"
 
 _JINJA = SandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+_compiled = lru_cache(maxsize=64)(_JINJA.from_string)
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class PromptFile:
     def render(self, **values: object) -> str:
         """Values are inserted as text, and are never read as template code."""
         try:
-            return _JINJA.from_string(self.text).render(values).strip()
+            return _compiled(self.text).render(values).strip()
         except TemplateError as error:
             raise Unavailable(f"The prompt {self.name} cannot be filled in: {error}.") from None
 
