@@ -1,6 +1,7 @@
 """Takes questions' audio into the workspace. A clip is no recording, so no BLAB task hears it."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import soundfile
@@ -21,6 +22,7 @@ from earmark.storage.exam import ExamStore
 # Players show whole seconds, so a range that runs to the end often runs a little past it.
 _OVERRUN_MS = 1500
 _BLOCK_SAMPLES = 60 * SAMPLE_RATE
+_WHOLE = "whole.flac"
 _REMOVED = "Its audio is that of a recording that was removed from this workspace."
 
 
@@ -29,11 +31,15 @@ class MissingAudio(EarmarkError):
 
 
 class Clips:
+    """Keeps the last whole file decoded, so ask for one source's clips in a row."""
+
     def __init__(self, context: Context, files: AudioFiles, scratch: Path, download: bool) -> None:
         self._catalogue = context.workspace.catalogue
         self._store = ExamStore(context.workspace.files)
         self._files, self._scratch = files, scratch
         self._downloads = ClipDownloads(context, scratch) if download else None
+        self._digest = cache(digest_file)
+        self._last: tuple[Path, Audio] | None = None
         removed = [recording for recording in self._catalogue.all() if recording.is_removed]
         self._barred = {name for r in removed for name in (r.id, source_key(r.source))}
 
@@ -60,15 +66,20 @@ class Clips:
         return self._keep(origin, flac, whole, reference.spans)
 
     def _from_file(self, file: Path, spans: Sequence[Span]) -> Audio:
-        flac = self._scratch / "whole.flac"
         try:
-            origin = digest(digest_file(file), spans)
+            origin = digest(self._digest(file), spans)
             if audio := self._known(origin):
                 return audio
-            whole = decode_to_flac(file, flac)
+            whole = self._decoded(file)
         except (SetAside, PermissionError) as error:
             raise SetAside(f"Its audio file {file.name} cannot be decoded. {error}") from None
-        return self._keep(origin, flac, whole, spans)
+        return self._keep(origin, self._scratch / _WHOLE, whole, spans)
+
+    def _decoded(self, file: Path) -> Audio:
+        if self._last is None or self._last[0] != file:
+            self._last = None
+            self._last = file, decode_to_flac(file, self._scratch / _WHOLE)
+        return self._last[1]
 
     def _known(self, origin: str) -> Audio | None:
         audio = self._store.clip(origin)

@@ -9,7 +9,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from earmark.errors import SetAside, UsageError
-from earmark.exam import NO_LICENCE, AudioReference, Question, Rejection
+from earmark.exam import NO_LICENCE, AudioReference, Rejection
 from earmark.hashing import digest
 from earmark.licence import allowed_licence
 from earmark.recording import Credit
@@ -18,7 +18,13 @@ from earmark.stages.context import Context
 from earmark.stages.exam.audio_files import AudioFiles
 from earmark.stages.exam.clips import Clips, MissingAudio
 from earmark.stages.exam.leaks import leaks
-from earmark.stages.exam.question_files import UNNAMED, ReadQuestion, read_questions, split_named
+from earmark.stages.exam.question_files import (
+    UNNAMED,
+    QuestionFile,
+    ReadQuestion,
+    read_questions,
+    split_named,
+)
 from earmark.stages.sources.addresses import is_web_url
 from earmark.stages.sources.remote import source_of
 from earmark.storage.exam import Bank, ExamStore, ImportedQuestion
@@ -53,50 +59,27 @@ class ImportReport(Value):
 def import_questions(context: Context, path: Path, options: ImportOptions) -> ImportReport:
     options = _checked(context, options)
     file, source = read_questions(path), str(path.resolve())
-    paths = filter(None, (read.reference.path for read in file.questions))
-    files = AudioFiles(paths, file.folder, options.audio_root)
-    taken: dict[str, ImportedQuestion] = {}
-    rejected = list(file.rejected)
-    with changing_bank(context) as store, tempfile.TemporaryDirectory(prefix="earmark-") as scratch:
+    with changing_bank(context) as store:
         bank = store.bank()
-        clips = Clips(context, files, Path(scratch), options.download)
-        in_order = sorted(file.questions, key=lambda read: _known_as(read.reference).url or "")
-        for done, read in enumerate(in_order):
-            context.progress(IMPORT_STEP, IMPORT_STEP, done / len(in_order))
-            name = read.question.id
-            try:
-                question = _admitted(
-                    context, read, source, bank.questions.get(name), clips, options
-                )
-            except (SetAside, MissingAudio, UsageError) as reason:
-                rejected.append(Rejection(id=name, reason=str(reason)))
-            else:
-                reference = _known_as(read.reference)
-                taken[name] = ImportedQuestion(question=question, reference=reference, file=source)
-        taken = {
-            r.question.id: taken[r.question.id] for r in file.questions if r.question.id in taken
-        }
+        outcomes = _take_all(context, file, source, bank, options)
+        taken = {o.question.id: o for o in outcomes if isinstance(o, ImportedQuestion)}
+        rejected = (*file.rejected, *(o for o in outcomes if isinstance(o, Rejection)))
         questions = _not_superseded(bank, source, taken, {r.id for r in rejected}) | taken
-        for name, cause in leaks(context.workspace.catalogue, questions.values()).items():
-            rejected.append(Rejection(id=name, reason=cause))
-            del questions[name]
-            taken.pop(name, None)
-        store.put_bank(
-            Bank(questions=questions, rejected=bank.rejected | {source: tuple(rejected)})
-        )
-    context.progress(IMPORT_STEP, IMPORT_STEP, 1)
-    kept = [imported.question for imported in taken.values()]
-    earlier = {name: imported.question for name, imported in bank.questions.items()}
+        leaked = leaks(context.workspace.catalogue, questions.values())
+        rejected += tuple(Rejection(id=name, reason=reason) for name, reason in leaked.items())
+        questions = {name: each for name, each in questions.items() if name not in leaked}
+        store.put_bank(Bank(questions=questions, rejected=bank.rejected | {source: rejected}))
+    kept = {name: each.question for name, each in taken.items() if name not in leaked}
+    earlier = {name: each.question for name, each in bank.questions.items()}
+    repeats = (read.repeats_removed for read in file.questions if read.question.id in kept)
     return ImportReport(
         imported=len(kept),
-        rejected=tuple(rejected),
-        duplicate_choices_removed=sum(
-            read.repeats_removed for read in file.questions if read.question.id in taken
-        ),
-        added=sum(question.id not in earlier for question in kept),
-        updated=sum(earlier.get(question.id, question) != question for question in kept),
-        without_audio=sum(question.audio is None for question in kept),
-        without_licence=sum(question.credit.licence == NO_LICENCE for question in kept),
+        rejected=rejected,
+        duplicate_choices_removed=sum(repeats),
+        added=len(kept.keys() - earlier.keys()),
+        updated=sum(earlier.get(name, question) != question for name, question in kept.items()),
+        without_audio=sum(question.audio is None for question in kept.values()),
+        without_licence=sum(question.credit.licence == NO_LICENCE for question in kept.values()),
     )
 
 
@@ -117,6 +100,26 @@ def _checked(context: Context, options: ImportOptions) -> ImportOptions:
     return replace(options, split=split, licence=licence)
 
 
+def _take_all(
+    context: Context, file: QuestionFile, source: str, bank: Bank, options: ImportOptions
+) -> list[ImportedQuestion | Rejection]:
+    """In the file's order."""
+    paths = filter(None, (read.reference.path for read in file.questions))
+    files = AudioFiles(paths, file.folder, options.audio_root)
+    outcomes: dict[str, ImportedQuestion | Rejection] = {}
+    with tempfile.TemporaryDirectory(prefix="earmark-") as scratch:
+        clips = Clips(context, files, Path(scratch), options.download)
+        for read in sorted(file.questions, key=_source_of):
+            name = read.question.id
+            try:
+                earlier = bank.questions.get(name)
+                outcomes[name] = _admitted(context, read, source, earlier, clips, options)
+            except (SetAside, MissingAudio, UsageError) as reason:
+                outcomes[name] = Rejection(id=name, reason=str(reason))
+            context.progress(IMPORT_STEP, IMPORT_STEP, len(outcomes) / len(file.questions))
+    return [outcomes[read.question.id] for read in file.questions]
+
+
 def _admitted(
     context: Context,
     read: ReadQuestion,
@@ -124,9 +127,9 @@ def _admitted(
     earlier: ImportedQuestion | None,
     clips: Clips,
     options: ImportOptions,
-) -> Question:
-    question = read.question
-    same_audio = earlier if earlier and earlier.reference == _known_as(read.reference) else None
+) -> ImportedQuestion:
+    question, reference = read.question, _known_as(read.reference)
+    same_audio = earlier if earlier and earlier.reference == reference else None
     if (
         earlier
         and not same_audio
@@ -146,7 +149,8 @@ def _admitted(
     except MissingAudio:
         if audio is None and not options.allow_missing_audio:
             raise
-    return question.replace(audio=audio, credit=credit, split=options.split or question.split)
+    question = question.replace(audio=audio, credit=credit, split=options.split or question.split)
+    return ImportedQuestion(question=question, reference=reference, file=source)
 
 
 def _credit(stated: Credit, options: ImportOptions, earlier: Credit | None) -> Credit:
@@ -157,6 +161,10 @@ def _credit(stated: Credit, options: ImportOptions, earlier: Credit | None) -> C
         licence=fallback if stated.licence == NO_LICENCE else stated.licence,
         line=stated.line or options.credit or earlier.line,
     )
+
+
+def _source_of(read: ReadQuestion) -> str:
+    return _known_as(read.reference).url or read.reference.path or ""
 
 
 def _known_as(reference: AudioReference) -> AudioReference:

@@ -154,6 +154,21 @@ def test_ranges_are_cut_from_one_download(workspace, file, web):
     assert not any(b"secret0" in data for data in files_of(Path(workspace.location)).values())
 
 
+def test_start_and_end_cut_a_file(workspace, file):
+    rows = [
+        row(f"{name}{start}", audio=f"audio/{name}.wav", start=start, end=start + 1)
+        for start in (0, 1)
+        for name in "ab"
+    ]
+    import_rows(workspace, file, *rows)
+    questions = questions_in(workspace)
+    assert list(questions) == ["a0", "b0", "a1", "b1"]
+    for name in "ab":
+        halves = [samples(workspace, questions[f"{name}{start}"]) for start in (0, 1)]
+        whole = soundfile.read(file.parent / "audio" / f"{name}.wav", dtype="int16")[0]
+        assert np.array_equal(np.concatenate(halves), whole)
+
+
 def test_a_video_is_cut_and_a_private_one_is_named(workspace, file, youtube):
     videos = {"open": youtube.upload(), "private": youtube.upload(unplayable=PRIVATE)}
     rows = [
