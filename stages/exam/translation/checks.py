@@ -44,12 +44,13 @@ def find_faults(question: Question, translation: Translation, glossary: Glossary
 
 
 def text_faults(source: str, text: str, language: Language, glossary: Glossary) -> list[str]:
-    if not text.strip():
+    if not text.strip() or (re.search(r"\w", source) and not re.search(r"\w", text)):
         return ["is empty"]
     # Full-width digits and letters are the same digits and letters.
     plain_source, plain = (unicodedata.normalize("NFKC", each) for each in (source, text))
     faults = [
         _added_label(plain_source, text if text[0] in "①②③④⑤⑥⑦⑧" else plain),
+        _odd_length(source, text, language),
         script_fault(plain_source, plain, language),
         *(list(_changed(plain_source, plain)) or [number_fault(plain_source, plain, language)]),
     ]
@@ -69,13 +70,24 @@ def comparable(text: str) -> str:
 
 def _added_label(source: str, text: str) -> str | None:
     label = _LABEL.match(text)
-    if not label or _LABEL.match(source) or (label[1] and re.match(rf"{label[1]}\b[^ ]", source)):
+    if not label or _LABEL.match(source):
         return None
     # German writes "first speaker" as "1. Sprecher".
     is_ordinal = label[0].endswith(".") and re.match(r"(?i)(the )?\w+(st|nd|rd|th) ", source)
     if is_ordinal and label[1] in {*spelled_numbers(source), *re.findall(r"\d", source)}:
         return None
     return f'begins with added numbering, "{label[0].strip()}"'
+
+
+def _odd_length(source: str, text: str, language: Language) -> str | None:
+    """Models drop half of a sentence, or repeat a word without end."""
+    if len(text) > 3 * len(source) + 30:
+        return "is much longer than the English"
+    # A Chinese character says as much as several letters, and a number shrinks to its digits.
+    least = len(source) / (10 if "Hani" in language.scripts else 3)
+    if len(source) > 30 and len(text) < least and not text[0].isdigit():
+        return "is much shorter than the English"
+    return None
 
 
 def _changed(source: str, text: str) -> Iterator[str]:

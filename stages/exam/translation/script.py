@@ -27,10 +27,10 @@ def script_fault(source: str, translation: str, language: Language) -> str | Non
     english, left = _words(source), _words(translation)
     if not english:
         return None
-    is_sentence = len(english) >= _WORDS_THAT_MUST_CHANGE
+    is_sentence = len(english) >= _WORDS_THAT_MUST_CHANGE and not _NAME.fullmatch(source)
     if is_sentence and sum(word in left for word in english) >= 0.9 * len(english):
         return "is still in English"
-    if "Latn" in language.scripts:
+    if "Latn" in language.scripts or (not left and regex.search(r"\d", translation)):
         return None
     letters = len(regex.findall(rf"(?V1)[\p{{L}}&&[{own}]]", translation))
     if letters < max(1, len(left)):
@@ -43,8 +43,6 @@ def script_fault(source: str, translation: str, language: Language) -> str | Non
 
 def _words(text: str) -> list[str]:
     """Those in Latin letters that a translator would change."""
-    if _NAME.fullmatch(text.rstrip(".")):
-        return []
     for kept in verbatim_in(text):
         text = regex.sub(rf"(?<!\p{{Latin}}){regex.escape(kept)}(?!\p{{Latin}})", " ", text)
     return [word.casefold() for word in _WORD.findall(_UNIVERSAL.sub(" ", text))]

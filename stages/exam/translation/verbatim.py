@@ -14,7 +14,8 @@ _QUOTED = re.compile(r"""(?<!\w)(?:['‘](\S(?:.{0,200}?\S)??)['’]|["“]([^"�
 _PHONEMES = re.compile(r"(?<![\w/])/[^\s/\d]{1,30}/(?![\w/])")
 
 _ASKS_FOR_WORDS = re.compile(
-    r"(?i)\bpairs? of words\b|\b(?:which|what|identify the)\b(?: \w+){0,4} "
+    r"(?i)\bpairs? of words\b|\b(?:which|what|identify the)"
+    r"(?: of the following| of these| english| exact| specific| single| two)? "
     r"(?:words?|phrases?|syllables?|phonemes?)\b.{0,40}?"
     r"\b(?:appears?|occurs?|comes?|said|says?|spoken|uttered|heard|hear|sung|repeat\w*|rhymes?"
     r"|(?:un)?stress\w*|emphasi[sz]\w*|\w*pronounc\w*|first|last)\b"
