@@ -11,9 +11,11 @@ from earmark.stages.exam.translation.numerals import number_fault, spelled_numbe
 from earmark.stages.exam.translation.script import script_fault
 from earmark.stages.exam.translation.verbatim import choices_are_heard, notation_in, quotes_in
 
+LOST = "\N{REPLACEMENT CHARACTER}"
+
 _LABEL = re.compile(
     r"(?:(?i:option|opción|pilihan|antwort) |选项|選択肢)?[(\[【]?"
-    r"(\d|[A-Ha-h]|[一二三四五六七八])(?:[.:](?!\d|\w\.)|[)\]】、]| [-–] )|([-•*·] |[①-⑧])"
+    r"(\d|[A-Ha-h]|[一二三四五六七八])(?:[.:](?!\d|\w\.)|[)\]】、]| [-–] )|([-•*·](?!\d)|[①-⑧])"
 )
 
 
@@ -48,12 +50,17 @@ def text_faults(source: str, text: str, language: Language, glossary: Glossary) 
         return ["is empty"]
     # Full-width digits and letters are the same digits and letters.
     plain_source, plain = (unicodedata.normalize("NFKC", each) for each in (source, text))
-    faults = [
+    changed = list(_changed(plain_source, plain))
+    faults: list[str | None] = [
         _added_label(plain_source, text if text[0] in "①②③④⑤⑥⑦⑧" else plain),
         _odd_length(source, text, language),
         script_fault(plain_source, plain, language),
-        *(list(_changed(plain_source, plain)) or [number_fault(plain_source, plain, language)]),
+        *changed,
+        # A changed chord would be reported twice, since it holds digits.
+        None if changed else number_fault(plain_source, plain, language),
     ]
+    if LOST in text and LOST not in source:
+        faults.append("has a character that the model could not write")
     unquoted = source
     for quote in quotes_in(source):
         unquoted = re.sub(rf"(?<!\w){re.escape(quote)}(?!\w)", " ", unquoted)

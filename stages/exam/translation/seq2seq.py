@@ -8,6 +8,7 @@ from earmark.plain_text import plain_line
 from earmark.stages.annotators.local.pretrained import load_pretrained
 from earmark.stages.compute import model_turn
 from earmark.stages.context import Context
+from earmark.stages.exam.translation.checks import LOST
 from earmark.stages.exam.translation.language import Language
 from earmark.stages.hub import Model
 
@@ -77,8 +78,15 @@ def _generate(tokenizer: Any, network: Any, batch: list[str], first_token: int |
             max_new_tokens=min(3 * max(lengths) + 10, _MOST_TOKENS),
         ).tolist()
     return [
-        plain_line(tokenizer.decode(tokens, skip_special_tokens=True))
+        _text(tokenizer, tokens, first_token)
         if length < _MOST_TOKENS and tokenizer.eos_token_id in tokens[1:]
         else ""
         for length, tokens in zip(lengths, outputs, strict=True)
     ]
+
+
+def _text(tokenizer: Any, tokens: list[int], first_token: int | None) -> str:
+    # T5 has no "Ä". Skipping all special tokens would turn "Äußerung" into "ußerung" unnoticed.
+    skipped = {*tokenizer.all_special_ids, first_token} - {tokenizer.unk_token_id}
+    text = tokenizer.decode([token for token in tokens if token not in skipped])
+    return plain_line(text.replace(tokenizer.unk_token, LOST))

@@ -66,6 +66,7 @@ def test_a_sound_translation_raises_no_alarm(code, source, text):
     [
         ("de", "A dog", " ", "is empty"),
         ("de", "A dog", ".", "is empty"),
+        ("de", "child", "-Kinder", "added numbering"),
         ("de", "A dog", "Hund " * 12, "much longer"),
         ("de", "A dog growling while two people argue", "Ein Hund", "much shorter"),
         ("de", "A dog", "1. Ein Hund", "added numbering"),

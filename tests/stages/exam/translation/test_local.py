@@ -34,6 +34,13 @@ def test_t5_translates_into_german_and_leaves_what_must_stay(run):
 
 
 @pytest.mark.models
+def test_a_letter_that_t5_lacks_is_flagged(run):
+    text = "From the given utterance, count the number of words"
+    translation = run([question_of(text, "2", "3")], translation=T5)[0].value
+    assert translation.faults == ("the question has a character that the model could not write",)
+
+
+@pytest.mark.models
 def test_t5_refuses_a_language_that_it_lacks(run):
     with pytest.raises(Unavailable, match="cannot translate English into Japanese"):
         run([WHO], "ja", translation=T5)
