@@ -30,13 +30,22 @@ def package(
     task: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this one. May be repeated.")
     ] = None,
+    links: Annotated[
+        bool, typer.Option("--links", help="Give each recording's URL in place of its audio.")
+    ] = False,
+    shuffle_imported: Annotated[
+        bool, typer.Option("--shuffle-imported", help="Deal the exam's choices anew, by seed.")
+    ] = False,
     replace: Replace = False,
 ) -> None:
-    """Write a release: questions, answers, audio, credits and checksums."""
+    """Write a release: questions, answers, audio, a dataset card, a report and checksums."""
     from earmark.stages.blab.table import tasks_and_exam
     from earmark.stages.release.package import package as write_release
 
-    context = Context(open_workspace(ctx))
+    workspace = open_workspace(ctx)
+    flags = {"links": links, "shuffle_imported": shuffle_imported}
+    given = {name: True for name, is_set in flags.items() if is_set}
+    context = Context(workspace, workspace.settings().overridden("release", **given))
     with err.status("Packaging"):
         tasks, exam = tasks_and_exam(task) if task else (None, None)
         manifest = write_release(
@@ -83,4 +92,6 @@ def print_release(manifest: Manifest, folder: Path) -> None:
     for name, released in manifest.tasks.items():
         for reason, count in released.left_out.items():
             out.print(f"{name}: left out {count}: {reason}")
-    out.print(f"Release: {folder.resolve()} ({counted(len(manifest.recordings), 'audio file')})")
+    files = sum(not recording.linked for recording in manifest.recordings)
+    out.print(f"Report: {folder.resolve() / 'report.html'}")
+    out.print(f"Release: {folder.resolve()} ({counted(files, 'audio file')})")

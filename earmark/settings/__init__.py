@@ -20,6 +20,7 @@ from earmark.settings.emotion import EmotionSettings
 from earmark.settings.entities import EntitySettings
 from earmark.settings.images import ImageSettings
 from earmark.settings.mini import MiniSettings
+from earmark.settings.release import ReleaseSettings
 from earmark.settings.review import ReviewSettings
 from earmark.settings.sources import SourcesSettings
 from earmark.settings.speakers import DiarizationSettings, EventSettings
@@ -51,6 +52,7 @@ class Settings(BaseSettings):
     images: ImageSettings = ImageSettings()
     captions: CaptionSettings = CaptionSettings()
     review: ReviewSettings = ReviewSettings()
+    release: ReleaseSettings = ReleaseSettings()
     mini: MiniSettings = MiniSettings()
     rebuild: RebuildSettings = RebuildSettings()
 

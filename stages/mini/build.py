@@ -17,6 +17,7 @@ from earmark.stages.mini.answers import RULES, Found
 from earmark.stages.mini.choosing import Pick, dealt, found_in, ranked_picks
 from earmark.stages.mini.clips import clip_item, clip_transcript, cut_audio
 from earmark.stages.mini.cuts import Cuts
+from earmark.stages.release.companions import add_companions
 from earmark.stages.release.folder import building
 from earmark.stages.release.manifest import Clip, Manifest, ReleasedItem
 from earmark.stages.release.reader import Release
@@ -29,6 +30,10 @@ def build_mini(context: Context, source: Path, out: Path, replace: bool = False)
     release = Release(source)
     if out.resolve().is_relative_to(source.resolve()):
         raise UsageError(f"{out} would change the release {source}. Name a folder outside it.")
+    if any(
+        r.linked and not release.audio_path(r.audio).exists() for r in release.recordings.values()
+    ):
+        raise EarmarkError(f"{source} has links in place of audio. Cut from a release with audio.")
     tasks = [task for task in RULES if task in release.manifest.tasks]
     with building(out, replace) as folder:
         writer = ReleaseWriter(folder)
@@ -44,6 +49,9 @@ def build_mini(context: Context, source: Path, out: Path, replace: bool = False)
             raise EarmarkError(
                 f"{source} gives no clip. BLAB-mini needs items of one of: {', '.join(RULES)}."
             )
+        writer.finish()
+        named = context.settings.release
+        add_companions(folder, named.replace(name=f"{named.name} (mini)"))
         return writer.finish()
 
 
@@ -126,7 +134,7 @@ def _clips(
                     release.audio_path(parent.audio), parent.audio, found.window
                 )
                 origin = Clip(parent=parent.audio, offset_ms=found.window.start_ms)
-                credited = parent.replace(audio=audio, clip=origin)
+                credited = parent.replace(audio=audio, clip=origin, linked=False)
                 # Rows are joined on their audio, and two stretches of silence are the same audio.
                 if audio.id in clips or writer.recordings.get(audio.id, credited) != credited:
                     omissions.reasons["the same audio as another clip"] += 1

@@ -16,6 +16,7 @@ from earmark.stages.release.changes import (
 )
 from earmark.stages.release.exam_diff import exam_changes
 from earmark.stages.release.manifest import ReleasedTask
+from earmark.stages.release.positions import undealt
 from earmark.stages.release.reader import Release
 
 _UNEXPLAINED: Reasons = {"not recorded": ""}
@@ -49,7 +50,7 @@ class _Side:
             self.items[item.id] = _Outline(
                 id=item.id,
                 recording=item.audio.id,
-                content=item.content_hash,
+                content=undealt(item).content_hash,
                 standing=f"{released.status} ({released.labels}{corrected})",
                 corrected=released.corrected,
                 transcript=released.transcript,

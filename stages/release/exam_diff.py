@@ -12,12 +12,13 @@ from earmark.stages.release.changes import (
     recipes_differ,
 )
 from earmark.stages.release.manifest import ReleasedExamItem
+from earmark.stages.release.positions import undealt_exam
 from earmark.stages.release.reader import Release
 
 
 def exam_changes(old: Release, new: Release) -> Iterator[Change | None]:
     """None for each question whose users would notice nothing."""
-    before, after = ({r.item.question.id: r for r in side.exam_items()} for side in (old, new))
+    before, after = _by_id(old), _by_id(new)
     held_before, held_after = _held_by_review(old), _held_by_review(new)
     for name in sorted({*before, *after}):
         question = (after.get(name) or before[name]).item.question
@@ -48,6 +49,10 @@ def exam_changes(old: Release, new: Release) -> Iterator[Change | None]:
             reasons=tuple(reasons),
             detail="; ".join(filter(None, reasons.values())),
         )
+
+
+def _by_id(release: Release) -> dict[str, ReleasedExamItem]:
+    return {r.item.question.id: r.replace(item=undealt_exam(r.item)) for r in release.exam_items()}
 
 
 def _held_by_review(release: Release) -> frozenset[str]:

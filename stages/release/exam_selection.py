@@ -7,6 +7,7 @@ from earmark.stages.context import Context
 from earmark.stages.exam.current_items import CurrentItem, current_items
 from earmark.stages.exam.current_questions import current_questions
 from earmark.stages.release.manifest import ReleasedExamItem
+from earmark.stages.release.positions import dealt_exam
 from earmark.stages.release.selection import NOT_REVIEWED
 from earmark.stages.release.writer import Omissions
 
@@ -25,6 +26,9 @@ def select_exam(
             omissions.by_review.append(each.item.question.id)
         else:
             released = _released(each, unreviewed)
+            if context.settings.release.shuffle_imported:
+                seed = context.settings.blab.seed
+                released = released.replace(item=dealt_exam(released.item, seed))
             omissions.reasons.update(f"{part}: {why}" for part, why in released.left_out.items())
             yield released
 

@@ -81,6 +81,8 @@ class ReleasedRecording(Value):
     audio: Audio
     credit: Credit
     clip: Clip | None = None
+    linked: bool = False
+    """Its audio is not in the release, and `credit.url` says where it is."""
 
 
 class ReleasedTask(Value):

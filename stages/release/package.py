@@ -10,10 +10,12 @@ from earmark.recording import Recording, WithdrawalCause
 from earmark.stages.blab.table import TASKS
 from earmark.stages.blab.task import BlabTask
 from earmark.stages.context import Context
+from earmark.stages.release.companions import add_companions
 from earmark.stages.release.exam_selection import select_exam
 from earmark.stages.release.exam_writer import add_exam
 from earmark.stages.release.folder import ReleaseFolder, building
-from earmark.stages.release.manifest import Manifest, ReleasedTask
+from earmark.stages.release.manifest import Manifest, ReleasedRecording, ReleasedTask
+from earmark.stages.release.report.background import background_of
 from earmark.stages.release.selection import NOT_REVIEWED, select
 from earmark.stages.release.writer import Omissions, ReleaseWriter
 from earmark.stages.review.docket import Docket
@@ -53,24 +55,39 @@ def package(
             omissions = Omissions()
             selection = select(docket, task, unreviewed, omissions)
             writer.add_task(task, answer_format, selection, omissions)
+        to_link = set(writer.recordings) if context.settings.release.links else set()
         if exam or (exam is None and tasks is None and ExamStore(workspace.files).has_bank()):
             omissions = Omissions()
-            chosen = select_exam(context, unreviewed, omissions)
+            chosen = list(select_exam(context, unreviewed, omissions))
+            # A question's audio may be cut or joined, so no link could stand for it.
+            to_link -= {each.item.question.audio.id for each in chosen if each.item.question.audio}
             add_exam(writer, chosen, omissions, Images(workspace.files).read)
         _check_not_empty(writer.tasks.values(), len(docket.sensitive))
+        writer.recordings |= _linked([writer.recordings[key] for key in sorted(to_link)])
         for recording in writer.recordings.values():
-            with workspace.catalogue.open_audio(recording.audio) as flac:
-                writer.add_audio(recording.audio, flac)
+            if not recording.linked:
+                with workspace.catalogue.open_audio(recording.audio) as flac:
+                    writer.add_audio(recording.audio, flac)
         manifest = writer.finish(withdrawn)
         _check_audio(context, docket.known, manifest)
+        add_companions(folder, context.settings.release, background_of(docket, manifest))
         if add_files:
             add_files(folder)
-            manifest = writer.finish(withdrawn)
-    return manifest
+        return writer.finish(withdrawn)
+
+
+def _linked(recordings: Sequence[ReleasedRecording]) -> dict[str, ReleasedRecording]:
+    if lacking := [recording for recording in recordings if not recording.credit.url]:
+        raise EarmarkError(
+            f"Links cannot stand for the audio: {len(lacking)} of {len(recordings)} recordings "
+            f"have no public URL, such as {lacking[0].credit.title!r}. Package with audio, or add "
+            "them from their URLs."
+        )
+    return {recording.audio.id: recording.replace(linked=True) for recording in recordings}
 
 
 def _check_audio(context: Context, known: Mapping[str, Recording], manifest: Manifest) -> None:
-    for recording in manifest.recordings:
+    for recording in (recording for recording in manifest.recordings if not recording.linked):
         path = f"audio/{recording.audio.file_name}"
         if manifest.checksums[path] != context.workspace.catalogue.audio_checksum(recording.audio):
             added = known.get(recording.audio.id)

@@ -34,9 +34,10 @@ class Release:
         return self.folder / "images" / picture.file_name
 
     def transcript(self, released: ReleasedItem) -> Transcript | None:
-        if released.transcript is None:
-            return None
-        return Transcript.model_validate_json(self._checked(released.transcript).read_bytes())
+        return self.transcript_at(released.transcript) if released.transcript else None
+
+    def transcript_at(self, path: str) -> Transcript:
+        return Transcript.model_validate_json(self._checked(path).read_bytes())
 
     def audio_path(self, audio: Audio) -> Path:
         """Not checked against its checksum, which would read all of it."""

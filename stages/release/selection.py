@@ -6,6 +6,7 @@ from earmark.item import Item
 from earmark.recording import Recording
 from earmark.stages.blab.task import BlabTask
 from earmark.stages.release.manifest import Labels, ReleasedItem, ReleasedRecording
+from earmark.stages.release.positions import dealt
 from earmark.stages.release.writer import Omissions, Selected
 from earmark.stages.review.corrections import corrected
 from earmark.stages.review.docket import Case, Docket
@@ -82,7 +83,7 @@ def _as_reviewed(
             continue
         items.append(
             ReleasedItem(
-                item=item.replace(near_misses=()),
+                item=dealt(item, docket.context.settings.blab.seed).replace(near_misses=()),
                 status="final" if is_final else "draft",
                 labels=_labels(case, docket.ledger.said(case.item.id, case.content_hash)),
                 corrected=changed,

@@ -1,5 +1,6 @@
 import json
 import re
+from base64 import b64encode
 from collections import Counter
 from pathlib import Path
 
@@ -201,3 +202,12 @@ def test_without_the_model_no_step_runs_and_with_it_both_tasks_finish(workspace,
     model.with_name("away").rename(model)
     summary = curate_blab(workspace.location, [ranking.NAME, reasoning.NAME])
     assert [task.items for task in summary.tasks] == [4, 3]
+
+
+def test_the_releases_report_holds_the_plot(workspace, talk, tmp_path):
+    talk(DEBATE)
+    curate_plainly(workspace, ranking.NAME)
+    package(Context(workspace), tmp_path / "out", unreviewed=True)
+    page = (tmp_path / "out" / "report.html").read_bytes()
+    assert b64encode(workspace.files.read(PLOT_FILE)) in page
+    assert b"non-commercial" in page

@@ -1,0 +1,1 @@
+"""The files through which other tools read a release."""

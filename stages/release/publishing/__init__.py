@@ -1,0 +1,1 @@
+"""Checking a finished release, and putting it on the Hub."""

@@ -1,0 +1,90 @@
+"""Makes a dataset on the Hugging Face Hub hold one release, and nothing of an older one."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+
+from earmark.errors import EarmarkError, UsageError
+from earmark.stages.release.manifest import MANIFEST_FILE
+
+# Small text files travel inside the commit's own request, which the Hub limits.
+FILES_PER_COMMIT = 500
+TEXT_BYTES_PER_COMMIT = 100 * 10**6
+
+_BY_CONTENT = re.compile(
+    r"(audio|images|transcripts)/[0-9a-f]{16}(-[0-9a-f]{8})?\.(flac|png|json)"
+    r"|data/\w+/\w+-\d{5}-[0-9a-f]{8}\.parquet"
+)
+_BY_NAME = re.compile(r"(blab|exam|items)/[\w-]+\.jsonl?|CHANGES\.md|changes\.json")
+# A repository that was made on the Hub's site starts with these.
+_STARTING_FILES = {".gitattributes", "README.md"}
+
+
+def check_name(repository: str) -> None:
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", repository, re.ASCII):
+        raise UsageError(f"{repository!r} is not a dataset's name, such as owner/benchmark.")
+
+
+def upload(folder: Path, paths: Collection[str], repository: str, public: bool) -> str:
+    """Returns the dataset's address. `public` matters only if the repository is new.
+
+    Files named by their content go first, and disturb nothing. One last commit then switches from
+    the old release to the new, so an interrupted upload leaves the old one whole.
+    """
+    hub = HfApi()
+    try:
+        hub.create_repo(repository, repo_type="dataset", private=not public, exist_ok=True)
+        present = set(hub.list_repo_files(repository, repo_type="dataset"))
+        _check_ours(repository, present)
+
+        def commit(message: str, added: Iterable[str], deleted: Iterable[str] = ()) -> None:
+            operations: list[CommitOperationAdd | CommitOperationDelete] = [
+                *(CommitOperationAdd(path, folder / path) for path in added),
+                *map(CommitOperationDelete, deleted),
+            ]
+            hub.create_commit(repository, operations, commit_message=message, repo_type="dataset")
+
+        by_content = {path for path in paths if _BY_CONTENT.fullmatch(path)}
+        # Another encoder gives the same samples other bytes, so the client compares them all.
+        for batch in _batches(folder, sorted(by_content)):
+            commit("Add files of an Earmark release", batch)
+        stale = (
+            p for p in present - set(paths) if _BY_CONTENT.fullmatch(p) or _BY_NAME.fullmatch(p)
+        )
+        commit("Publish an Earmark release", sorted(set(paths) - by_content), sorted(stale))
+    except (OSError, ValueError, RuntimeError) as error:
+        raise EarmarkError(f"Cannot publish to {repository}: {_cause(error)}") from None
+    return f"{hub.endpoint}/datasets/{repository}"
+
+
+def _check_ours(repository: str, present: set[str]) -> None:
+    others = [path for path in present - _STARTING_FILES if not _BY_CONTENT.fullmatch(path)]
+    if others and not {MANIFEST_FILE, "ATTRIBUTION.md"} <= present:
+        raise EarmarkError(
+            f"{repository} holds {min(others)}, and is not an Earmark release. "
+            "Name a new or empty repository."
+        )
+
+
+def _batches(folder: Path, paths: Iterable[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    text_bytes = 0
+    for path in paths:
+        batch.append(path)
+        text_bytes += (folder / path).stat().st_size if path.endswith(".json") else 0
+        if len(batch) == FILES_PER_COMMIT or text_bytes >= TEXT_BYTES_PER_COMMIT:
+            yield batch
+            batch, text_bytes = [], 0
+    if batch:
+        yield batch
+
+
+def _cause(error: Exception) -> str:
+    # A failed upload of a large file comes wrapped in a RuntimeError.
+    responses = (getattr(each, "response", None) for each in (error, error.__cause__))
+    status = next((response.status_code for response in responses if response is not None), None)
+    if status in {401, 403}:
+        return f"the Hub refused access ({status}). Set HF_TOKEN to a token that may write to it."
+    return f"{' '.join(str(error).split()).rstrip('.')}. Another run sends only what is missing."

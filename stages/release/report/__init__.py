@@ -1,0 +1,1 @@
+"""What a release tells people of itself: its card, and its report."""

@@ -1,0 +1,91 @@
+import os
+
+import pytest
+from huggingface_hub import constants
+
+from earmark.errors import EarmarkError, UsageError
+from earmark.stages.blab.table import TASKS
+from earmark.stages.release.publishing import hub_upload
+from earmark.stages.release.publishing.publish import publish
+from tests.support.commands import earmark
+from tests.support.exams import import_rows, row
+from tests.support.hub_server import REPOSITORY, TOKEN, HubServer
+from tests.support.recordings import files_of, write_noise
+from tests.support.reviewing import SPEAKERS
+
+
+@pytest.fixture(autouse=True)
+def hub(monkeypatch):
+    with HubServer() as server:
+        monkeypatch.setattr(constants, "ENDPOINT", server.url)
+        monkeypatch.setenv("HF_ENDPOINT", server.url)
+        monkeypatch.setenv("HF_TOKEN", TOKEN)
+        yield server
+
+
+@pytest.fixture
+def reviewed(desk):
+    return desk.release(tasks=[TASKS[SPEAKERS]]).folder
+
+
+def held(hub):
+    return {path: data for path, data in hub.files.items() if path != ".gitattributes"}
+
+
+def test_the_command_uploads_exactly_the_release_in_private(hub, reviewed, tmp_path):
+    wanted = files_of(reviewed)
+    (reviewed / ".env").write_text("mine")
+    done = earmark(tmp_path / "unused", "publish", reviewed, "--repo", REPOSITORY, env=os.environ)
+    assert done.stdout == f"Published: {hub.url}/datasets/{REPOSITORY}\n"
+    assert (held(hub), hub.private) == (wanted, True)
+    assert TOKEN not in done.stderr
+
+
+def test_drafts_damage_and_bad_names_are_refused_before_any_request(hub, copy):
+    with pytest.raises(EarmarkError, match=r"holds drafts.*--allow-drafts"):
+        publish(copy, REPOSITORY)
+    with pytest.raises(UsageError, match="owner/benchmark"):
+        publish(copy, "river", allow_drafts=True)
+    (copy / "README.md").write_text("changed")
+    with pytest.raises(EarmarkError, match=r"nothing was sent\. README\.md has changed"):
+        publish(copy, REPOSITORY, allow_drafts=True)
+    assert hub.requests == []
+
+
+def test_audio_with_no_licence_is_published_only_on_request(hub, own, repackage):
+    write_noise(own.folder / "west.wav", 1)
+    import_rows(own.workspace, own.folder / "more.json", row("west", audio="west.wav"))
+    folder = repackage(own.workspace).folder
+    with pytest.raises(EarmarkError, match=r"no stated licence \(1\)"):
+        publish(folder, REPOSITORY, allow_drafts=True)
+    publish(folder, REPOSITORY, allow_drafts=True, allow_unlicensed=True, public=True)
+    assert (held(hub), hub.private) == (files_of(folder), False)
+
+
+def test_a_later_release_replaces_the_earlier_at_once(hub, whole, reviewed, monkeypatch):
+    monkeypatch.setattr(hub_upload, "FILES_PER_COMMIT", 8)
+    publish(whole.folder, REPOSITORY, allow_drafts=True)
+    assert len(hub.commits) > 2
+    hub.files["LICENSE"] = b"added on the Hub"
+    hub.refuses = lambda message: message.startswith("Publish")
+    with pytest.raises(EarmarkError, match="quota"):
+        publish(reviewed, REPOSITORY)
+    assert files_of(whole.folder).items() <= hub.files.items()
+    hub.refuses, hub.requests = lambda message: False, []
+    publish(reviewed, REPOSITORY)
+    assert held(hub) == files_of(reviewed) | {"LICENSE": b"added on the Hub"}
+    assert hub.requests.count("PUT") == 0
+
+
+def test_someone_elses_dataset_is_left_alone(hub, reviewed):
+    hub.files["data/train.parquet"] = b"theirs"
+    with pytest.raises(EarmarkError, match="is not an Earmark release"):
+        publish(reviewed, REPOSITORY)
+    assert hub.commits == []
+
+
+def test_a_refused_token_is_named_and_not_shown(reviewed, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "hf_a_wrong_token")
+    with pytest.raises(EarmarkError, match=r"refused access \(401\)\. Set HF_TOKEN") as caught:
+        publish(reviewed, REPOSITORY)
+    assert "wrong_token" not in str(caught.value)
