@@ -45,7 +45,7 @@ class Categories(Value):
     @property
     def meanings(self) -> dict[str, str]:
         """Of each category, followed by its subcategories."""
-        meanings = {}
+        meanings: dict[str, str] = {}
         for name, category in self.categories.items():
             meanings |= {name: category.meaning, **category.subcategories}
         return meanings

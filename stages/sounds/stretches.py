@@ -40,7 +40,7 @@ def clear_stretches(samples: SampleReader, gap: Span) -> Iterator[Span]:
     audible = levels[levels > _SILENT_DB]
     if not len(audible):
         return
-    loud = np.percentile(audible, 90)
+    loud = float(np.percentile(audible, 90))
     plain = _louder_than(max(_SILENT_DB, loud - _PLAIN_DB), levels, gap)
     for faint in _louder_than(max(_SILENT_DB, loud - _FAINT_DB), levels, gap):
         inside = [span for span in plain if faint.contains(span)]
