@@ -13,6 +13,7 @@ from earmark.errors import EarmarkError, UsageError
 from earmark.settings import Settings
 from earmark.span import clock
 from earmark.stages.context import Context, ProgressListener
+from earmark.storage.turns import Work, turn
 
 if TYPE_CHECKING:
     from earmark.flows.rebuild import Rebuilt
@@ -92,13 +93,14 @@ def crawl(
         searches = [search.replace(paid_placement=True) for search in searches]
     if per_channel is not None:
         searches = [search.replace(per_channel=per_channel) for search in searches]
-    report = run_crawl(
-        Context(workspace, settings),
-        Intake(workspace),
-        list(dict.fromkeys(searches)),
-        dry_run=dry_run,
-        on_download=lambda video: err.print(f"Downloading {video.id}: {video.title}"),
-    )
+    with turn(workspace.files, Work.SOURCES):
+        report = run_crawl(
+            Context(workspace, settings),
+            Intake(workspace),
+            list(dict.fromkeys(searches)),
+            dry_run=dry_run,
+            on_download=lambda video: err.print(f"Downloading {video.id}: {video.title}"),
+        )
     for search in report.searches:
         _print_search(search, dry_run)
     for problem in report.problems:

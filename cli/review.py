@@ -9,6 +9,7 @@ from earmark.cli.console import counted, err, open_workspace, out
 from earmark.errors import EarmarkError, UsageError
 from earmark.settings.review import ExportFormat
 from earmark.stages.context import Context
+from earmark.storage.turns import Work, turn
 
 app = typer.Typer()
 review = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
@@ -49,7 +50,7 @@ def export(
     docket = Docket(Context(open_workspace(ctx)))
     if not docket.tasks():
         raise EarmarkError("There are no items to review. Run `earmark curate` first.")
-    with err.status("Exporting"):
+    with turn(docket.context.workspace.files, Work.REVIEW), err.status("Exporting"):
         plan = plan_export(docket, tasks, scope, reviewer or (), overlap)
         sent = send(docket, plan, form, folder, split=len(reviewer or ()) > 1)
     for one in sent:

@@ -11,6 +11,7 @@ from earmark.cli.progress import progress_bars
 from earmark.errors import Unavailable
 from earmark.recording import Refusal
 from earmark.stages.context import Context
+from earmark.storage.turns import Work, turn
 
 app = typer.Typer()
 
@@ -54,8 +55,9 @@ def add(
         sources = settings.sources.replace(keep_duplicates=True)
         settings = settings.model_copy(update={"sources": sources})
     requests = requests_for(paths, settings, licence, credit, title, transcript)
-    adder, results = Adder(Context(workspace, settings), limit), []
-    with progress_bars(dict.fromkeys(map(str, range(len(requests))), 1)) as report:
+    shares = dict.fromkeys(map(str, range(len(requests))), 1)
+    with turn(workspace.files, Work.SOURCES), progress_bars(shares) as report:
+        adder, results = Adder(Context(workspace, settings), limit), []
         for number, request in enumerate(requests):
             report("add", str(number), 0)
             results += list(adder.add(request))

@@ -19,6 +19,7 @@ from earmark.stages.blab.table import TASKS, tasks_named
 from earmark.stages.blab.task import BlabTask
 from earmark.stages.context import Context, ProgressListener
 from earmark.stages.curation import RunSummary, chosen_recordings
+from earmark.storage.turns import Work, turn
 from earmark.storage.workspace import Workspace
 
 # Models take turns whatever this is. The other threads wait on LLMs and on earlier steps.
@@ -57,8 +58,9 @@ def curate(
     context: Context, tasks: Sequence[BlabTask], recording_ids: Sequence[str] | None = None
 ) -> RunSummary:
     """The body of every curation flow."""
-    summaries = draft_all(context, tasks, chosen_recordings(context, recording_ids))
-    review = export_for_review(context, [task.name for task in tasks])
+    with turn(context.workspace.files, Work.BLAB):
+        summaries = draft_all(context, tasks, chosen_recordings(context, recording_ids))
+        review = export_for_review(context, [task.name for task in tasks])
     summary = RunSummary(
         tasks=tuple(summaries), usage=annotator_for(context).usage(), review=review
     )

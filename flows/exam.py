@@ -24,6 +24,7 @@ from earmark.stages.exam.curation import (
 from earmark.stages.exam.parts import parts_of
 from earmark.stages.exam.status import PART_COLUMNS, exam_status, part_rows
 from earmark.stages.markdown import table, text
+from earmark.storage.turns import Work, turn
 
 
 class PartsStopped(EarmarkError):
@@ -46,10 +47,11 @@ def curate_exam(
         model: That provider's model, in place of the configured one.
     """
     context = open_context(workspace, provider, model)
-    current = questions_to_curate(context)
-    runs = [PartRun(context, part) for part in parts_of(context, current)]
-    _make_all(context, runs)
-    retire_others(context, [run.part for run in runs])
+    with turn(context.workspace.files, Work.EXAM):
+        current = questions_to_curate(context)
+        runs = [PartRun(context, part) for part in parts_of(context, current)]
+        _make_all(context, runs)
+        retire_others(context, [run.part for run in runs])
     status = exam_status(context, current)
     summary = ExamSummary(
         status=status.replace(parts={run.part.name: status.parts[run.part.name] for run in runs}),

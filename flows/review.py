@@ -17,6 +17,7 @@ from earmark.stages.markdown import table, text
 from earmark.stages.release.dated import package_dated
 from earmark.stages.release.package import package
 from earmark.stages.release.reader import Release
+from earmark.storage.turns import Work, turn
 from earmark.storage.workspace import Workspace
 
 
@@ -25,7 +26,8 @@ def export_for_review(context: Context, tasks: Sequence[str]) -> str | None:
 
     @task(name="export-for-review", cache_policy=NO_CACHE, persist_result=False)
     def export() -> str | None:
-        sent = export_new_items(context, tasks)
+        with turn(context.workspace.files, Work.REVIEW):
+            sent = export_new_items(context, tasks)
         return f"For review: {sent}" if sent else None
 
     state = export(return_state=True)

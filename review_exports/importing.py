@@ -17,6 +17,7 @@ from earmark.stages.review.history import History
 from earmark.stages.review.ledger import person
 from earmark.stages.review.vetting import Unfit, vetted
 from earmark.storage.tables import TABLE_SUFFIXES
+from earmark.storage.turns import Work, turn
 from earmark.storage.verdicts import Entry, Import
 from earmark.value import Value
 from earmark.verdict import Verdict
@@ -84,7 +85,9 @@ def import_files(
     """One file's fault does not stop the others."""
     for path in paths:
         try:
-            yield path, import_file(context, path, reviewer, export, again)
+            with turn(context.workspace.files, Work.REVIEW):
+                imported = import_file(context, path, reviewer, export, again)
+            yield path, imported
         except UsageError:
             raise
         except EarmarkError as fault:

@@ -29,7 +29,8 @@ def export_new_items(context: Context, tasks: Sequence[str]) -> Sent | None:
     earlier = {
         (item_id, item.content_hash)
         for record in store.exports()
-        if record.id in outbox.exports
+        # A run that was killed may have written its export, and not yet noted it.
+        if record.id in outbox.exports or Path(record.folder or "").parent == root.resolve()
         for item_id, item in record.items.items()
     }
     docket = Docket(context)

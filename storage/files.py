@@ -4,6 +4,7 @@ import io
 import os
 import shutil
 import uuid
+from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, TypeVar, cast
 
@@ -36,6 +37,12 @@ class Files:
         except FileNotFoundError:
             return []
         return sorted(entry.rsplit("/", 1)[-1] for entry in entries)
+
+    def size(self, path: str) -> int:
+        return int(self._fs.size(self._full(path)))
+
+    def modified(self, path: str) -> datetime:
+        return cast(datetime, self._fs.modified(self._full(path)))
 
     def open(self, path: str) -> BinaryIO:
         return cast(BinaryIO, self._fs.open(self._full(path), "rb"))

@@ -1,19 +1,14 @@
 """Takes a file's questions, with their audio, into the workspace."""
 
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from filelock import FileLock
-
 from earmark.errors import SetAside, UsageError
 from earmark.exam import NO_LICENCE, AudioReference, Rejection
-from earmark.hashing import digest
 from earmark.licence import allowed_licence
 from earmark.recording import Credit
-from earmark.stages.compute import cache_folder
 from earmark.stages.context import Context
 from earmark.stages.exam.audio_files import AudioFiles
 from earmark.stages.exam.clips import Clips, MissingAudio
@@ -28,6 +23,7 @@ from earmark.stages.exam.question_files import (
 from earmark.stages.sources.addresses import is_web_url
 from earmark.stages.sources.remote import source_of
 from earmark.storage.exam import Bank, ExamStore, ImportedQuestion
+from earmark.storage.turns import Work, turn
 from earmark.value import Value
 
 IMPORT_STEP = "import"
@@ -59,7 +55,8 @@ class ImportReport(Value):
 def import_questions(context: Context, path: Path, options: ImportOptions) -> ImportReport:
     options = _checked(context, options)
     file, source = read_questions(path), str(path.resolve())
-    with changing_bank(context) as store:
+    store = ExamStore(context.workspace.files)
+    with turn(context.workspace.files, Work.SOURCES):
         bank = store.bank()
         outcomes = _take_all(context, file, source, bank, options)
         taken = {o.question.id: o for o in outcomes if isinstance(o, ImportedQuestion)}
@@ -81,13 +78,6 @@ def import_questions(context: Context, path: Path, options: ImportOptions) -> Im
         without_audio=sum(question.audio is None for question in kept.values()),
         without_licence=sum(question.credit.licence == NO_LICENCE for question in kept.values()),
     )
-
-
-@contextmanager
-def changing_bank(context: Context) -> Iterator[ExamStore]:
-    """Two commands at once would otherwise lose the changes of one."""
-    with FileLock(cache_folder() / f"exam-{digest(context.workspace.location)[:16]}.lock"):
-        yield ExamStore(context.workspace.files)
 
 
 def _checked(context: Context, options: ImportOptions) -> ImportOptions:

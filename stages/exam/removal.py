@@ -5,8 +5,8 @@ from pathlib import Path
 
 from earmark.errors import UsageError
 from earmark.stages.context import Context
-from earmark.stages.exam.importing import changing_bank
-from earmark.storage.exam import Bank
+from earmark.storage.exam import Bank, ExamStore
+from earmark.storage.turns import Work, turn
 
 
 def remove_questions(context: Context, names: Sequence[str]) -> int:
@@ -15,7 +15,8 @@ def remove_questions(context: Context, names: Sequence[str]) -> int:
     A clip that nothing else uses is deleted with its transcript and caption.
     """
     catalogue = context.workspace.catalogue
-    with changing_bank(context) as store:
+    store = ExamStore(context.workspace.files)
+    with turn(context.workspace.files, Work.SOURCES, Work.EXAM):
         bank = store.bank()
         files = {name: str(Path(name).resolve()) for name in names if name not in bank.questions}
         if unknown := [name for name, file in files.items() if file not in bank.rejected]:

@@ -13,6 +13,7 @@ from earmark.stages.sources.recheck import recheck
 from earmark.stages.sources.remote import add_url
 from earmark.stages.sources.youtube.crawl import crawl
 from earmark.stages.sources.youtube.search import Search
+from earmark.storage.turns import Work, turn
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class StepReport:
 
 
 def recheck_sources(context: Context) -> StepReport:
-    report = recheck(context, Intake(context.workspace))
+    with turn(context.workspace.files, Work.SOURCES):
+        report = recheck(context, Intake(context.workspace))
     return StepReport(
         f"Recheck: {report.checked:,} checked, {len(report.withdrawn):,} withdrawn, "
         f"{len(report.restored):,} back again.",
@@ -35,7 +37,8 @@ def recheck_sources(context: Context) -> StepReport:
 
 def crawl_searches(context: Context, searches: Sequence[Search]) -> StepReport:
     try:
-        report = crawl(context, Intake(context.workspace), searches)
+        with turn(context.workspace.files, Work.SOURCES):
+            report = crawl(context, Intake(context.workspace), searches)
     except EarmarkError as error:
         return StepReport("Crawl: not run.", warnings=(f"The crawl was not run: {error}",))
     added = sum(len(search.added) for search in report.searches)
@@ -49,6 +52,11 @@ def crawl_searches(context: Context, searches: Sequence[Search]) -> StepReport:
 
 
 def add_configured_feeds(context: Context) -> StepReport:
+    with turn(context.workspace.files, Work.SOURCES):
+        return _add_feeds(context)
+
+
+def _add_feeds(context: Context) -> StepReport:
     intake, changes = Intake(context.workspace), Counter[str]()
     refusals, warnings = [], []
     for feed in context.settings.rebuild.feeds:

@@ -11,6 +11,7 @@ from earmark.stages.sources.source_key import source_key
 from earmark.stages.speech.transcription import supplied_path
 from earmark.storage.crawl import CrawlStore
 from earmark.storage.drafts import DraftEntry
+from earmark.storage.turns import Work, turn
 from earmark.storage.workspace import Workspace
 
 
@@ -23,29 +24,40 @@ class Removed:
 
 def remove(workspace: Workspace, names: Sequence[str], reason: str | None = None) -> Removed:
     """Can be repeated, which finishes an interrupted run."""
-    recordings = _recordings_named(workspace, names)
+    with turn(workspace.files, Work.SOURCES):
+        recordings = _recordings_named(workspace, names)
+        _withdraw(workspace, recordings, reason)
+        # A curation that is under way may yet store their words. The takedown need not wait for it.
+        with turn(workspace.files, Work.BLAB, Work.EXAM):
+            return Removed(recordings, _erase(workspace, [r.id for r in recordings]))
+
+
+def _withdraw(workspace: Workspace, recordings: Sequence[Recording], reason: str | None) -> None:
     withdrawal = Withdrawal(cause="removed", reason=f"Removed: {reason}" if reason else "Removed.")
     for recording in recordings:
         kept = recording.withdrawn if recording.is_removed and not reason else withdrawal
         workspace.catalogue.put(recording.replace(withdrawn=kept, supplied_transcript=None))
         workspace.catalogue.delete_audio(recording.audio)
         workspace.catalogue.clear_refusal(recording.source)
-    ids = [recording.id for recording in recordings]
+
+
+def _erase(workspace: Workspace, ids: Sequence[str]) -> int:
     for task in workspace.drafts.tasks():
         # No recording has this revision, so one that is let in again counts as not yet curated.
         void = dict.fromkeys(ids, DraftEntry(revision="removed"))
         workspace.drafts.update(task, void, workspace.drafts.index(task).stopped)
     _delete_unused_transcripts(workspace)
-    return Removed(recordings, workspace.results.erase(ids))
+    return workspace.results.erase(ids)
 
 
 def lift_bar(workspace: Workspace, names: Sequence[str]) -> list[Recording]:
     """They can then be added again. Nothing that was deleted comes back."""
-    recordings = _recordings_named(workspace, names)
-    if kept := next((recording for recording in recordings if not recording.is_removed), None):
-        raise UsageError(f"{kept.source} was not removed, so there is nothing to undo.")
-    for recording in recordings:
-        workspace.catalogue.forget(recording)
+    with turn(workspace.files, Work.SOURCES):
+        recordings = _recordings_named(workspace, names)
+        if kept := next((recording for recording in recordings if not recording.is_removed), None):
+            raise UsageError(f"{kept.source} was not removed, so there is nothing to undo.")
+        for recording in recordings:
+            workspace.catalogue.forget(recording)
     return recordings
 
 

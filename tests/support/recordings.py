@@ -70,5 +70,5 @@ def curate_plainly(workspace, *names):
 
 
 def files_of(folder):
-    files = (file for file in folder.rglob("*") if file.is_file())
+    files = (file for file in folder.rglob("*") if file.is_file() and file.suffix != ".lock")
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
