@@ -15,6 +15,7 @@ from earmark.cli import (
     curate,
     diff,
     exam,
+    gc,
     publish,
     release,
     review,
@@ -43,6 +44,7 @@ for commands in (
     score,
     audit,
     build,
+    gc,
 ):
     app.add_typer(commands.app)
 

@@ -1,12 +1,13 @@
 """Stage results, stored under the hash of their recipe and inputs."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from earmark.errors import EarmarkError, SetAside
 from earmark.hashing import digest, digest_bytes
@@ -20,7 +21,7 @@ Result = TypeVar("Result", bound=BaseModel)
 _inputs_at_work: ContextVar[tuple[str, ...]] = ContextVar("inputs_at_work", default=())
 
 
-class _Receipt(Value):
+class Receipt(Value):
     """A result file's first line. The rest is the value, or the reason for setting aside."""
 
     recipe: Recipe
@@ -32,6 +33,8 @@ class _Receipt(Value):
 
     An LLM reply's own input is its prompt's digest, so only these tell whose words it holds.
     """
+    made_at: AwareDatetime | None = None
+    """Tells `gc` which result took whose place. A file's own time does not survive a copy."""
 
 
 @dataclass(frozen=True)
@@ -101,9 +104,7 @@ class Results:
     def erase(self, content: Collection[str]) -> int:
         """Delete all that was made from these ids or digests, however indirectly. Says how many."""
         descents, damaged = [], []
-        for key in self._keys():
-            with self._files.open(_path(key)) as file:
-                receipt = _parse_receipt(file.readline())
+        for key, receipt in self.receipts():
             if receipt:
                 descents.append(Descent(key, receipt.digest, {*receipt.inputs, *receipt.within}))
             else:
@@ -111,8 +112,15 @@ class Results:
         # Descendants first, so that an interrupted run leaves no result that cannot be traced.
         doomed = [*damaged, *reversed(made_only_from(content, descents))]
         for key in doomed:
-            self._files.delete(_path(key))
+            self._files.delete(result_path(key))
         return len(doomed)
+
+    def receipts(self) -> Iterator[tuple[str, Receipt | None]]:
+        """Every key, with None where the receipt is damaged."""
+        for key in self._keys():
+            with self._files.open(result_path(key)) as file:
+                receipt = _parse_receipt(file.readline())
+            yield key, receipt
 
     def _keys(self) -> list[str]:
         return [
@@ -125,7 +133,7 @@ class Results:
 
     def _compute(
         self, key: str, recipe: Recipe, inputs: tuple[str, ...], compute: Callable[[], BaseModel]
-    ) -> tuple[_Receipt, bytes]:
+    ) -> tuple[Receipt, bytes]:
         # A result with no inputs, such as a fitted classifier, is nobody's.
         within = _inputs_at_work.get() if inputs else ()
         outer = _inputs_at_work.set((*within, *inputs))
@@ -135,28 +143,29 @@ class Results:
             body, set_aside = str(reason).encode(), True
         finally:
             _inputs_at_work.reset(outer)
-        receipt = _Receipt(
+        receipt = Receipt(
             recipe=recipe,
             inputs=inputs,
             digest=digest_bytes(body),
             set_aside=set_aside,
             within=within,
+            made_at=datetime.now(UTC),
         )
-        self._files.write(_path(key), receipt.model_dump_json().encode() + b"\n" + body)
+        self._files.write(result_path(key), receipt.model_dump_json().encode() + b"\n" + body)
         return receipt, body
 
-    def _read(self, key: str) -> tuple[_Receipt, bytes] | None:
-        head, _, body = (self._files.read(_path(key)) or b"").partition(b"\n")
+    def _read(self, key: str) -> tuple[Receipt, bytes] | None:
+        head, _, body = (self._files.read(result_path(key)) or b"").partition(b"\n")
         receipt = _parse_receipt(head)
         return (receipt, body) if receipt and digest_bytes(body) == receipt.digest else None
 
 
-def _parse_receipt(line: bytes) -> _Receipt | None:
+def _parse_receipt(line: bytes) -> Receipt | None:
     try:
-        return _Receipt.model_validate_json(line)
+        return Receipt.model_validate_json(line)
     except ValidationError:
         return None
 
 
-def _path(key: str) -> str:
+def result_path(key: str) -> str:
     return f"results/{key}.jsonl"

@@ -24,6 +24,7 @@ Part = TypeVar("Part")
 Answer = TypeVar("Answer")
 
 RETRY_PROMPT = "retry.j2"
+REPLY_STAGE = "reply"
 _REPLY_VERSION = 1
 
 
@@ -60,7 +61,7 @@ class Asker:
         )
 
     def reply_recipe(self, reply: type[BaseModel]) -> Recipe:
-        return self.recipe("reply", _REPLY_VERSION, reply)
+        return self.recipe(REPLY_STAGE, _REPLY_VERSION, reply)
 
     def no_usable_reply(self, fault: str) -> RecordingFailed:
         return RecordingFailed(

@@ -20,7 +20,7 @@ from earmark.storage.images import Images
 from earmark.storage.results import Stored
 from earmark.value import Value
 
-_STAGE = "pictures"
+STAGE = "pictures"
 _VERSION = 1
 _QUESTIONS_AT_ONCE = 32
 
@@ -41,7 +41,7 @@ def illustrate(
     """In the questions' order. Without an image model, cards are still made."""
     outcomes = []
     for start in range(0, len(questions), _QUESTIONS_AT_ONCE):
-        context.progress(_STAGE, "images", start / len(questions))
+        context.progress(STAGE, "images", start / len(questions))
         part = questions[start : start + _QUESTIONS_AT_ONCE]
         drawn = {i: question for i, question in enumerate(part) if not why_cards(question)}
         made = dict(zip(drawn, _generated(context, list(drawn.values()), attempts), strict=True))
@@ -65,7 +65,7 @@ def _card_recipe(context: Context) -> tuple[Path, Recipe]:
     font = next(filter(Path.is_file, places), None) if name else default_font()
     if font is None:
         raise Unavailable(f"images.font names the file {name}, which does not exist.")
-    return font, Recipe(stage=_STAGE, version=_VERSION, settings={"font": digest_file(font)[:16]})
+    return font, Recipe(stage=STAGE, version=_VERSION, settings={"font": digest_file(font)[:16]})
 
 
 def _generated(context: Context, questions: list[Question], attempts: Attempts) -> list[Outcome]:
@@ -101,7 +101,7 @@ def _picture_recipe(context: Context) -> tuple[Model | None, Recipe]:
     studio, name = context.once(Studio), context.settings.images.clip_model
     clip = pin(context, name, "images.clip_model") if name else None
     return clip, studio.recipe.replace(
-        stage=_STAGE,
+        stage=STAGE,
         models=(*studio.recipe.models, *([clip.ref] if clip else [])),
         prompt=studio.template.digest,
     )
