@@ -25,7 +25,7 @@ from earmark.cli import (
     status,
 )
 from earmark.cli.console import Invocation, err
-from earmark.errors import EarmarkError, UsageError
+from earmark.errors import EarmarkError, UsageError, advice_on
 from earmark.redaction import redact
 
 # Typer's own tracebacks would bypass the redaction below.
@@ -87,5 +87,6 @@ def main() -> None:
     try:
         app()
     except (EarmarkError, OSError) as error:
-        err.print(f"Error: {redact(str(error))}", style="red")
+        advice = advice_on(error)
+        err.print(f"Error: {redact(str(error))}{advice and '.'}{advice}", style="red")
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -1,5 +1,7 @@
 """What can go wrong, sorted by what happens next."""
 
+import errno
+
 from pydantic import ValidationError
 
 from earmark.redaction import redact
@@ -26,6 +28,12 @@ class SetAside(EarmarkError):
 
 class RecordingFailed(EarmarkError):
     """Work on this recording failed this time. Nothing is stored, and the next run tries again."""
+
+
+def advice_on(error: BaseException) -> str:
+    """A sentence to follow the system's own words, if they mean that a write found no room."""
+    is_full = getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+    return " Make room on the disk, and run it again: finished work is kept." if is_full else ""
 
 
 def explain(error: ValidationError, most: int = 3) -> str:

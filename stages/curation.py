@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
-from earmark.errors import EarmarkError, SetAside, Unavailable, UsageError
+from earmark.errors import EarmarkError, SetAside, Unavailable, UsageError, advice_on
 from earmark.recording import Recording, Refusal
 from earmark.redaction import redact
 from earmark.settings import Settings
@@ -109,7 +109,8 @@ def isolated(context: Context, work: Callable[[], Outcome]) -> Outcome:
         return Outcome(state="failed", reason=str(error))
     except OSError as error:
         # A full disk or a lost mount is no fault of this recording.
-        return Outcome(state="stopped", reason=redact(f"A file cannot be used: {error}."))
+        reason = f"A file cannot be used: {error}.{advice_on(error)}"
+        return Outcome(state="stopped", reason=redact(reason))
     except Exception as error:  # noqa: BLE001
         _log.debug(redact(traceback.format_exc()))
         reason = f"Unexpected {type(error).__name__}: {error}. Use --verbose for the traceback."

@@ -70,6 +70,9 @@ class Files:
                 file.flush()
                 os.fsync(file.fileno())
             unfinished.replace(target)
+        except OSError as error:
+            error.filename = error.filename or str(target)
+            raise
         finally:
             unfinished.unlink(missing_ok=True)
 

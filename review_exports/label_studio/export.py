@@ -7,17 +7,17 @@ from pathlib import Path
 from urllib.parse import quote
 
 import numpy as np
-import soundfile
 from pydantic_core import to_json
 
 from earmark.hashing import digest
-from earmark.recording import SAMPLE_RATE, SAMPLES_PER_MS
+from earmark.recording import SAMPLES_PER_MS
 from earmark.review_exports.batch import Batch, Card
 from earmark.review_exports.label_studio.config import labelling_config
 from earmark.review_exports.label_studio.origin import Origin
 from earmark.review_exports.label_studio.tasks import region_labels, task_of
 from earmark.review_exports.span_names import span_labels
 from earmark.stages.audio.samples import open_samples
+from earmark.stages.audio.writing import new_flac
 from earmark.stages.context import Context
 from earmark.storage.workspace import Workspace
 
@@ -62,7 +62,7 @@ def _write_clip(workspace: Workspace, origin: Origin, out: Path) -> str:
     gap = np.zeros(clip.gap_ms * SAMPLES_PER_MS, np.float32)
     with (
         open_samples(workspace, audio) as reader,
-        soundfile.SoundFile(out / name, "w", SAMPLE_RATE, channels=1) as flac,
+        new_flac(out / name) as flac,
     ):
         for piece in clip.pieces:
             flac.write(np.concatenate([reader.read(piece), gap]))

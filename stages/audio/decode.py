@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import av
-import soundfile
 from av.container import InputContainer
 
 from earmark.errors import SetAside
 from earmark.recording import SAMPLE_RATE, SAMPLES_PER_MS, Audio
+from earmark.stages.audio.writing import new_flac
 
 MAX_HOURS = 12
 # Healthy MP3s often hold a packet or two of tag data that is not audio.
@@ -32,7 +32,7 @@ def decode_to_flac(source: Path, flac: Path) -> Audio:
     try:
         with (
             av.open(f"file:{source}", "r", options=_OPTIONS, metadata_errors="ignore") as container,
-            soundfile.SoundFile(flac, "w", SAMPLE_RATE, 1, "PCM_16", format="FLAC") as output,
+            new_flac(flac) as output,
         ):
             for block in _mono_blocks(container):
                 checksum.update(block)

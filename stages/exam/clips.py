@@ -12,6 +12,7 @@ from earmark.hashing import digest, digest_file
 from earmark.recording import SAMPLE_RATE, SAMPLES_PER_MS, Audio
 from earmark.span import Span, clock
 from earmark.stages.audio.decode import decode_to_flac
+from earmark.stages.audio.writing import new_flac
 from earmark.stages.context import Context
 from earmark.stages.exam.audio_files import AudioFiles
 from earmark.stages.exam.clip_downloads import ClipDownloads
@@ -103,7 +104,7 @@ class Clips:
 def _cut(flac: Path, audio: Audio, spans: Sequence[Span], out: Path) -> Path:
     with (
         soundfile.SoundFile(flac) as whole,
-        soundfile.SoundFile(out, "w", SAMPLE_RATE, 1, "PCM_16") as clip,
+        new_flac(out) as clip,
     ):
         for span in spans:
             if span.start_ms >= audio.duration_ms or span.end_ms > audio.duration_ms + _OVERRUN_MS:

@@ -1,6 +1,7 @@
 """A series of releases in one folder, each named by its date and compared with the one before."""
 
 import re
+import shutil
 from datetime import date
 from pathlib import Path
 
@@ -48,6 +49,9 @@ def package_dated(context: Context, day: date, all_rechecked: bool = True) -> tu
         folder.write("CHANGES.md", f"{changes_markdown(changes)}\n{since}\n")
 
     with FileLock(cache_folder() / f"series-{digest(str(series.resolve()))[:16]}.lock"):
+        # One that a killed run began on an earlier day would stay for good.
+        for left in series.glob(".????-??-??*.unfinished"):
+            shutil.rmtree(left, ignore_errors=True)
         previous = Release(latest) if (latest := latest_release(context)) else None
         number = 1 + max((n for name, n in _dated(series) if name == day.isoformat()), default=0)
         out = series / (day.isoformat() if number == 1 else f"{day}.{number}")

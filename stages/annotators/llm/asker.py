@@ -9,7 +9,7 @@ from typing import TypeVar
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from earmark.annotator_prompts.loader import PromptFile, load_prompt
-from earmark.errors import RecordingFailed, explain
+from earmark.errors import RecordingFailed, advice_on, explain
 from earmark.hashing import digest
 from earmark.provenance import Recipe
 from earmark.stages.annotators.interface import Usage
@@ -126,9 +126,14 @@ class Asker:
         asked = digest(text)
         # Two threads with the same question would pay twice, and might get two answers.
         with self._asking.setdefault(asked, threading.Lock()):
-            return self._context.results.obtain(
-                recipe, [asked], reply, lambda: self._request(text, reply, validate)
-            ).value
+            try:
+                return self._context.results.obtain(
+                    recipe, [asked], reply, lambda: self._request(text, reply, validate)
+                ).value
+            except OSError as error:
+                # Every further reply would be paid for and lost.
+                self.gate.stop(f"A reply cannot be stored: {error}.{advice_on(error)}")
+                raise
 
     def _request(
         self, text: str, reply: type[Reply], validate: Callable[[Reply], str | None]

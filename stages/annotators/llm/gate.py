@@ -46,7 +46,7 @@ class Gate:
             if isinstance(outcome, Fault):
                 error = error_for(outcome, self._endpoint)
                 if isinstance(error, Unavailable):
-                    self._stopped = self._stopped or str(error)
+                    self.stop(str(error))
                 raise error
             self.count(text, outcome)
             return outcome
@@ -65,6 +65,10 @@ class Gate:
         finally:
             with self._changed:
                 self._reserved -= fitting[-1]
+
+    def stop(self, reason: str) -> None:
+        """No more requests are sent in this run."""
+        self._stopped = self._stopped or reason
 
     def over_budget(self) -> Unavailable:
         return Unavailable(
