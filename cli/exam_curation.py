@@ -33,14 +33,19 @@ def curate_exam(context: Context) -> "ExamSummary":
         out.print(f"exam: {note}")
     if summary.usage.requests:
         out.print(f"LLM use: {summary.usage}.")
+    if summary.review:
+        out.print(summary.review)
     return summary
 
 
 def print_exam(status: ExamStatus, faults: Console = out) -> None:
     splits = "".join(f", {count:,} in {split}" for split, count in status.splits.items())
+    in_review = (
+        f", and {status.rejected_in_review:,} in review" if status.rejected_in_review else ""
+    )
     out.print(
         f"exam: {counted(status.questions, 'question')}{splits}; "
-        f"{status.without_audio:,} without audio; {status.rejected:,} rejected on import"
+        f"{status.without_audio:,} without audio; {status.rejected:,} rejected on import{in_review}"
     )
     if status.parts:
         print_table(PART_COLUMNS, part_rows(status))

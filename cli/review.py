@@ -1,5 +1,6 @@
 """`review export`, `review import` and `review report`."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +17,12 @@ review = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(review, name="review", help="Send items to reviewers, and take their verdicts back.")
 
 
+class Part(StrEnum):
+    QUESTIONS = "questions"
+    TRANSLATIONS = "translations"
+    IMAGES = "images"
+
+
 @review.command("export")
 def export(
     ctx: typer.Context,
@@ -23,6 +30,14 @@ def export(
     form: Annotated[ExportFormat, typer.Option("--format", case_sensitive=False)] = "page",
     task: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this one. May be repeated.")
+    ] = None,
+    language: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CODE", help="One language of the exam. May be repeated."),
+    ] = None,
+    part: Annotated[
+        list[Part] | None,
+        typer.Option(case_sensitive=False, help="This part of the exam. May be repeated."),
     ] = None,
     reviewer: Annotated[
         list[str] | None,
@@ -39,31 +54,36 @@ def export(
     ] = False,
 ) -> None:
     """Write the items that need a verdict, the least certain first, with excerpts to hear."""
-    from earmark.review_exports.export import Scope, plan_export, send
-    from earmark.stages.blab.table import tasks_named
-    from earmark.stages.review.docket import Docket
+    from earmark.review_exports.exam.export import NOT_IN_LABEL_STUDIO
+    from earmark.review_exports.request import Request, export_for
 
     if adjudicate and everything:
         raise UsageError("Choose either --adjudicate or --all.")
-    scope: Scope = "disputed" if adjudicate else "all" if everything else "waiting"
-    tasks = [chosen.name for chosen in tasks_named(task)] if task else None
-    docket = Docket(Context(open_workspace(ctx)))
-    if not docket.tasks():
-        raise EarmarkError("There are no items to review. Run `earmark curate` first.")
-    with turn(docket.context.workspace.files, Work.REVIEW), err.status("Exporting"):
-        plan = plan_export(docket, tasks, scope, reviewer or (), overlap)
-        sent = send(docket, plan, form, folder, split=len(reviewer or ()) > 1)
-    for one in sent:
+    request = Request(
+        form=form,
+        tasks=task or (),
+        sections=[section.value for section in part or ()],
+        languages=language or (),
+        scope="disputed" if adjudicate else "all" if everything else "waiting",
+        reviewers=reviewer or (),
+        overlap=overlap,
+    )
+    context = Context(open_workspace(ctx))
+    with turn(context.workspace.files, Work.REVIEW), err.status("Exporting"):
+        done = export_for(context, request, folder)
+    for one in done.sent:
         out.print(str(one))
-    if not sent:
+    if not done.sent:
         out.print(
             f"No item is {'disputed' if adjudicate else 'to be sent'}, so nothing was written."
         )
-    if plan.short_of_reviewers:
-        items = counted(plan.short_of_reviewers, "item")
+    if done.exam_left_out:
+        out.print(NOT_IN_LABEL_STUDIO)
+    if done.short_of_reviewers:
+        items = counted(done.short_of_reviewers, "item")
         out.print(f"More reviewers than these are needed for {items}.")
-    if plan.disputed:
-        out.print(f"Reviewers disagree on {counted(plan.disputed, 'item')}: use --adjudicate.")
+    if done.disputed:
+        out.print(f"Reviewers disagree on {counted(done.disputed, 'item')}: use --adjudicate.")
 
 
 @review.command("import")

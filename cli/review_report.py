@@ -9,7 +9,7 @@ _MOST_LISTED = 20
 
 
 def print_report(report: ReviewReport) -> None:
-    if not report.tasks:
+    if not (report.tasks or report.exam or report.stale):
         out.print("There are no items to review. Run `earmark curate` first.")
         return
     _print_progress(report)
@@ -20,7 +20,7 @@ def print_report(report: ReviewReport) -> None:
 
 
 def _print_progress(report: ReviewReport) -> None:
-    for name, task in report.tasks.items():
+    for name, task in {**report.tasks, **report.exam}.items():
         states = {
             "accepted": task.accepted,
             "corrected": task.corrected,
@@ -35,6 +35,8 @@ def _print_progress(report: ReviewReport) -> None:
         out.print(
             "Decided by " + ", ".join(f"{who} ({n:,})" for who, n in report.reviewers.items())
         )
+    if not report.tasks:
+        return
     efforts = {name: task.effort for name, task in report.tasks.items()} | {"All": report.effort}
     out.print()
     print_table(
@@ -53,7 +55,7 @@ def _print_progress(report: ReviewReport) -> None:
 
 def _print_findings(report: ReviewReport) -> None:
     out.print()
-    for name, task in report.tasks.items():
+    for name, task in {**report.tasks, **report.exam}.items():
         if found := task.agreement:
             alpha = "undefined" if found.alpha is None else f"{found.alpha:.2f}"
             on_answers = (
@@ -84,7 +86,7 @@ def _print_remarks(heading: str, remarks: Sequence[Remark]) -> None:
         out.print(f"\n{heading}: {len(remarks):,}", style="yellow")
     for remark in remarks[:_MOST_LISTED]:
         said = ", ".join(filter(None, [remark.reviewer, remark.decision, remark.note]))
-        line = f"{remark.item} ({remark.title}): {said}"
+        line = f"{remark.item}{f' ({remark.title})' if remark.title else ''}: {said}"
         # A note comes from another machine, and must not steer this terminal.
         out.print("  " + "".join(c if c.isprintable() else " " for c in line))
     if len(remarks) > _MOST_LISTED:

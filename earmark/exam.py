@@ -84,6 +84,8 @@ class Picture(Value):
     prompt: str | None = None
     match: Probability | None = None
     """How well a CLIP model finds that it shows its choice."""
+    redrawn: int | None = None
+    """How many images of its choice reviewers had rejected before it was drawn."""
 
     @property
     def file_name(self) -> str:

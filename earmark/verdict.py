@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
+from earmark.exam import Picture
 from earmark.item import Answer, Mark
 from earmark.span import Span
 from earmark.value import Value
@@ -67,6 +68,12 @@ class Verdict(Value):
     """The whole corrected answer, with the marks that were kept, moved and added."""
     basis: tuple[Mark, ...] | None = None
     """The corrected spans that a number is counted or summed from."""
+    choices: tuple[str, ...] | None = None
+    """All choices of an exam question or translation, corrected, in their order."""
+    right_choice: int | None = Field(default=None, ge=1)
+    """The corrected answer of an English exam question, counted from 1."""
+    picture: Picture | None = None
+    """The reviewer's own image, in place of an exam's."""
     word_fixes: tuple[WordFix, ...] = ()
     """To the transcript, and so to every task of the recording."""
     checked_words: tuple[WordCheck, ...] = ()
@@ -79,9 +86,16 @@ class Verdict(Value):
     made_at: AwareDatetime | None = None
     """Lets the newer of two saved files win, in whichever order they are imported."""
 
+    @property
+    def is_for_exam(self) -> bool:
+        """Whether it corrects something that only an exam has."""
+        return any(part is not None for part in (self.choices, self.right_choice, self.picture))
+
     @model_validator(mode="after")
     def _decision_fits_its_changes(self) -> Self:
-        changes_item = any(part is not None for part in (self.question, self.answer, self.basis))
+        changes_item = self.is_for_exam or any(
+            part is not None for part in (self.question, self.answer, self.basis)
+        )
         if changes_item and self.decision != "edit":
             raise ValueError("a corrected question or answer needs the verdict edit")
         if self.decision == "edit" and not (changes_item or self.word_fixes):

@@ -10,7 +10,9 @@ from prefect.cache_policies import NO_CACHE
 from prefect.futures import PrefectFuture
 
 from earmark.errors import EarmarkError
+from earmark.exam import TASK
 from earmark.flows.curate import bounded_threads, open_context
+from earmark.flows.review import export_for_review
 from earmark.settings.annotator import Provider
 from earmark.stages.annotators.providers import annotator_for
 from earmark.stages.context import Context
@@ -57,6 +59,7 @@ def curate_exam(
         status=status.replace(parts={run.part.name: status.parts[run.part.name] for run in runs}),
         notes=not_attempted(context, current.questions),
         usage=annotator_for(context).usage(),
+        review=export_for_review(context, [TASK]),
     )
     create_markdown_artifact(_markdown(summary), key="curate-exam-summary")
     if summary.stopped:
@@ -96,5 +99,6 @@ def _node(work: Callable[[], None]) -> None:
 def _markdown(summary: ExamSummary) -> str:
     lines = [f"{name} stopped. {why}" for name, why in summary.stopped.items()]
     lines += [*summary.notes, *([f"LLM use: {summary.usage}."] if summary.usage.requests else [])]
+    lines += filter(None, [summary.review])
     counts = table(PART_COLUMNS, part_rows(summary.status))
     return "\n\n".join([f"# {summary.status.questions:,} questions", counts, *map(text, lines)])

@@ -49,6 +49,14 @@ class Card(Value):
     transcript: str | None = None
     """The key of the whole `Transcript` among the workspace's results."""
 
+    @property
+    def id(self) -> str:
+        return self.item.id
+
+    @property
+    def listening_ms(self) -> int:
+        return sum(excerpt.span.duration_ms for excerpt in self.excerpts)
+
 
 class Batch(Value):
     id: str

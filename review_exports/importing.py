@@ -11,11 +11,16 @@ from earmark.review_exports.returned import Line, Returned
 from earmark.review_exports.spreadsheets.results import read_verdict_table
 from earmark.review_exports.verdict_files import read_verdict_file
 from earmark.stages.context import Context
+from earmark.stages.exam.review.corrections import why_unfit
+from earmark.stages.exam.review.docket import ExamDocket
+from earmark.stages.exam.review.pieces import is_piece_id
 from earmark.stages.review.categories import categories_of
 from earmark.stages.review.docket import Docket
+from earmark.stages.review.exam_report import is_stale
 from earmark.stages.review.history import History
 from earmark.stages.review.ledger import person
-from earmark.stages.review.vetting import Unfit, vetted
+from earmark.stages.review.vetting import Unfit, vet_for_exam, vetted
+from earmark.storage.images import Images
 from earmark.storage.tables import TABLE_SUFFIXES
 from earmark.storage.turns import Work, turn
 from earmark.storage.verdicts import Entry, Import
@@ -35,6 +40,8 @@ class Imported(Value):
     """New decisions of a reviewer who had decided otherwise."""
     stale: tuple[str, ...] = ()
     """The ids of the items that have changed since. Those verdicts are kept, and not applied."""
+    unusable: tuple[str, ...] = ()
+    """Translations that were accepted with two equal choices or an empty one. They still wait."""
     removed: tuple[str, ...] = ()
     """The places of the verdicts on removed recordings, which are not stored."""
     sensitive: int = 0
@@ -58,6 +65,8 @@ class Imported(Value):
         lines = [f"{self.new:,} new{listed}.{flags}"]
         if self.stale:
             lines.append(f"  Stale: {_some(self.stale)}")
+        if self.unusable:
+            lines.append(f"  Accepted, but left out until edited: {_some(self.unusable)}")
         if self.removed:
             lines.append(f"  Skipped, since the recording was removed: {_some(self.removed)}")
         return "\n".join(lines)
@@ -73,6 +82,8 @@ class _Sorted:
     entries: list[Entry] = field(default_factory=list)
     stale: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
+    unusable: list[str] = field(default_factory=list)
+    pngs: list[bytes] = field(default_factory=list)
 
 
 def import_files(
@@ -115,6 +126,8 @@ def import_file(
     if entries and not again and digest(said) in ledger.fingerprints:
         return Imported(repeated=True)
     new = [entry for entry in entries if again or not ledger.holds(entry)]
+    for png in found.pngs:
+        Images(context.workspace.files).add_png(png)
     if entries:
         docket.store.append(
             Import(
@@ -129,7 +142,8 @@ def import_file(
         new=len(new),
         unchanged=len(entries) - len(new),
         replaced=sum(_changes_mind(docket, entry.verdict) for entry in new),
-        stale=tuple(found.stale),
+        stale=tuple(dict.fromkeys([*found.stale, *_outdated_by(context, entries)])),
+        unusable=tuple(found.unusable),
         removed=tuple(sorted(found.removed, key=_in_file_order)),
         sensitive=len({entry.recording for entry in new if entry.verdict.sensitive}),
         unnamed=sum(not e.verdict.reviewer and policy_of(e.task).verdicts > 1 for e in new),
@@ -156,11 +170,18 @@ def _sort_out(
         try:
             verdict = line.verdict.replace(reviewer=_name(line.verdict.reviewer, reviewer))
             seen = history.seen(verdict.item, verdict.content_hash)
-            if seen.item:
+            if verdict.picture and not line.png:
+                raise Unfit("it names a picture, but holds no image")
+            if is_piece_id(verdict.item):
+                vet_for_exam(verdict, seen.piece, seen.recording)
+            elif seen.item:
                 verdict = vetted(verdict, seen.item, categories_of(context, seen.item))
         except Unfit as fault:
             problems.append((line.place, str(fault)))
             continue
+        found.pngs += filter(None, [line.png])
+        if seen.piece and (cause := why_unfit(seen.piece, verdict)):
+            found.unusable.append(f"{verdict.item} ({cause.partition('.')[0]})")
         if seen.removed:
             found.removed.append(line.place)
             if not verdict.sensitive:
@@ -185,6 +206,14 @@ def _sort_out(
     return found
 
 
+def _outdated_by(context: Context, entries: Sequence[Entry]) -> list[str]:
+    """The verdicts that a file's own corrections to the English have made stale."""
+    if not any(e.task == "exam_question" and e.verdict.decision == "edit" for e in entries):
+        return []
+    exam = ExamDocket(context)
+    return [entry.verdict.item for entry in entries if is_stale(exam, entry)]
+
+
 def _name(in_file: str | None, given: str | None) -> str | None:
     """Renaming would let one person's file count as two people's."""
     if person(in_file) and person(given) and person(in_file) != person(given):
@@ -194,10 +223,13 @@ def _name(in_file: str | None, given: str | None) -> str | None:
 
 def _changes_mind(docket: Docket, verdict: Verdict) -> bool:
     return verdict.decision is not None and any(
-        person(earlier.reviewer) == person(verdict.reviewer)
-        and (earlier.decision, earlier.answer) != (verdict.decision, verdict.answer)
+        person(earlier.reviewer) == person(verdict.reviewer) and _gist(earlier) != _gist(verdict)
         for earlier in docket.ledger.decisions(verdict.item, verdict.content_hash)
     )
+
+
+def _gist(verdict: Verdict) -> tuple[object, ...]:
+    return verdict.decision, verdict.answer, verdict.choices, verdict.right_choice, verdict.picture
 
 
 def _in_file_order(place: str) -> tuple[int, str]:

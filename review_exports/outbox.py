@@ -6,22 +6,31 @@ from itertools import count
 from pathlib import Path
 
 from earmark.errors import EarmarkError
+from earmark.exam import TASK as EXAM
 from earmark.hashing import digest
-from earmark.review_exports.export import Sent, plan_export, send
+from earmark.review_exports.exam.batch import plan_exam_export
+from earmark.review_exports.exam.export import send_exam
+from earmark.review_exports.export import plan_export, send
+from earmark.review_exports.folders import Sent
 from earmark.stages.context import Context
+from earmark.stages.exam.review.docket import ExamDocket
 from earmark.stages.review.docket import Docket
+from earmark.storage.exam import ExamStore
 from earmark.storage.tables import TABLE_SUFFIXES
 from earmark.storage.verdicts import Outbox, Verdicts
 
 
 def export_new_items(context: Context, tasks: Sequence[str]) -> Sent | None:
-    """Those that need a verdict, and that no earlier run has sent. Each time to a new folder."""
+    """Those that need a verdict, and that no earlier run has sent. Each time to a new folder.
+
+    `tasks` are BLAB tasks, or the exam alone.
+    """
     workspace, review = context.workspace, context.settings.review
     if review.export_after_curate == "none":
         return None
     store = Verdicts(workspace.files)
     outbox = store.outbox()
-    seen = {t: digest(workspace.drafts.index(t).entries, review.policy_of(t)) for t in tasks}
+    seen = {t: _state_of(context, t) for t in tasks}
     changed = [task for task in tasks if outbox.seen.get(task) != seen[task]]
     if not changed:
         return None
@@ -33,14 +42,36 @@ def export_new_items(context: Context, tasks: Sequence[str]) -> Sent | None:
         if record.id in outbox.exports or Path(record.folder or "").parent == root.resolve()
         for item_id, item in record.items.items()
     }
-    docket = Docket(context)
-    plan = plan_export(docket, changed, wanted=lambda c: (c.item.id, c.content_hash) not in earlier)
     folders = (root / f"{date.today()}-{number}" for number in count(1))
-    folder = next(folder for folder in folders if not folder.exists())
-    sent = send(docket, plan, review.export_after_curate, folder, split=False)
+    folder, form = (
+        next(folder for folder in folders if not folder.exists()),
+        review.export_after_curate,
+    )
+    if EXAM in changed:
+        pieces = plan_exam_export(
+            ExamDocket(context), wanted=lambda p: (p.id, p.content_hash) not in earlier
+        )
+        sent = send_exam(
+            workspace, pieces, "page" if form == "label-studio" else form, folder, split=False
+        )
+    else:
+        docket = Docket(context)
+        plan = plan_export(
+            docket, changed, wanted=lambda c: (c.item.id, c.content_hash) not in earlier
+        )
+        sent = send(docket, plan, form, folder, split=False)
     exports = (*outbox.exports, *(one.id for one in sent))
     store.put_outbox(Outbox(seen=outbox.seen | seen, exports=exports))
     return sent[0] if sent else None
+
+
+def _state_of(context: Context, task: str) -> str:
+    """While it stays the same, there is nothing new to send."""
+    workspace, review = context.workspace, context.settings.review
+    if task != EXAM:
+        return digest(workspace.drafts.index(task).entries, review.policy_of(task))
+    store = ExamStore(workspace.files)
+    return digest(store.bank(), store.indexes(), review.policy)
 
 
 def returned_files(inbox: Path) -> list[Path]:

@@ -12,6 +12,8 @@ class Line:
     """Such as "row 7"."""
     verdict: Verdict
     export: str | None
+    png: bytes | None = None
+    """The content of the verdict's picture."""
 
 
 @dataclass(frozen=True)

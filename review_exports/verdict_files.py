@@ -1,5 +1,6 @@
 """Reads the JSON that the review page saves, or that Label Studio exports."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -7,8 +8,10 @@ from pydantic_core import from_json
 
 from earmark.errors import EarmarkError, explain
 from earmark.hashing import digest
+from earmark.review_exports.exam.own_images import picture_of, png_within
 from earmark.review_exports.returned import Line, Returned
 from earmark.stages.review.ledger import person
+from earmark.stages.review.vetting import Unfit
 from earmark.verdict import FORMAT_VERSION, Verdict, VerdictFile
 
 MAX_MEGABYTES = 200
@@ -43,10 +46,21 @@ def read_verdict_file(path: Path, reviewer: str | None) -> Returned:
     lines, problems = [], []
     for number, one in enumerate(plain["verdicts"], start=1):
         try:
-            lines.append(_line(file, f"verdict {number}", Verdict.model_validate(one)))
+            lines.append(_saved_line(file, f"verdict {number}", one))
+        except Unfit as fault:
+            problems.append((f"verdict {number}", str(fault)))
         except ValidationError as error:
             problems.append((f"verdict {number}", explain(error)))
     return Returned(lines, problems, fingerprint)
+
+
+def _saved_line(file: VerdictFile, place: str, saved: object) -> Line:
+    """The page puts a reviewer's own file under "image"."""
+    if not isinstance(saved, dict) or "image" not in saved:
+        return _line(file, place, Verdict.model_validate(saved))
+    png = png_within(saved.pop("image"))
+    verdict = Verdict.model_validate(saved | {"picture": picture_of(png)})
+    return replace(_line(file, place, verdict), png=png)
 
 
 def _line(file: VerdictFile, place: str, verdict: Verdict) -> Line:

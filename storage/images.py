@@ -23,35 +23,48 @@ class Images:
         self._files = files
 
     def add(self, image: Image.Image) -> str:
-        """Returns the digest. Only the pixels are kept: metadata can tell where a photo is from."""
-        png = io.BytesIO()
-        Image.frombytes(image.mode, image.size, image.tobytes()).save(png, "PNG")
-        digest = digest_bytes(png.getvalue())[:16]
-        if self._files.read(_path(digest)) != png.getvalue():
-            self._files.write(_path(digest), png.getvalue())
+        """Returns the digest."""
+        return self.add_png(_bare_png(image))
+
+    def add_png(self, png: bytes) -> str:
+        digest = png_digest(png)
+        if self._files.read(_path(digest)) != png:
+            self._files.write(_path(digest), png)
         return digest
-
-    def add_file(self, path: Path) -> Picture:
-        """A reviewer's own image."""
-        try:
-            with path.open("rb") as file:
-                data = file.read(MAX_MEGABYTES * 2**20 + 1)
-        except OSError as error:
-            raise EarmarkError(f"{path} cannot be read: {error.strerror}.") from None
-        return self.add_bytes(data, str(path))
-
-    def add_bytes(self, data: bytes, name: str) -> Picture:
-        """The content of a reviewer's own image file. `name` is for messages."""
-        return Picture(digest=self.add(decode_image(data, name)), kind="supplied")
 
     def read(self, picture: Picture) -> bytes:
         png = self._files.read(_path(picture.digest))
-        if png is None or digest_bytes(png)[:16] != picture.digest:
+        if png is None or png_digest(png) != picture.digest:
             raise EarmarkError(
                 f"{self._files.location}/{_path(picture.digest)} is missing or damaged. Restore it "
                 "from a backup, or delete results/image and results/pictures and curate again."
             )
         return png
+
+
+def _bare_png(image: Image.Image) -> bytes:
+    """Only the pixels are kept: metadata can tell where a photo is from."""
+    png = io.BytesIO()
+    Image.frombytes(image.mode, image.size, image.tobytes()).save(png, "PNG")
+    return png.getvalue()
+
+
+def supplied_png(data: bytes, name: str) -> bytes:
+    """From the content of a reviewer's own image file. `name` is for messages."""
+    return _bare_png(decode_image(data, name))
+
+
+def png_digest(png: bytes) -> str:
+    return digest_bytes(png)[:16]
+
+
+def read_image_file(path: Path) -> bytes:
+    """No more of it than shows that it is past the limit."""
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_MEGABYTES * 2**20 + 1)
+    except OSError as error:
+        raise EarmarkError(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def decode_image(data: bytes, name: str, longest_edge: int = LONGEST_EDGE) -> Image.Image:

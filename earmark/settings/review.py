@@ -17,6 +17,9 @@ class Policy(Value):
     """The share of recordings whose items need them."""
 
 
+_ONE_VERDICT = Policy()
+
+
 class ReviewSettings(Section):
     """Review."""
 
@@ -33,7 +36,8 @@ class ReviewSettings(Section):
     policy: dict[str, Policy] = {}
     """By task: how many verdicts an item needs, and on what share of the recordings, such as
     {emotion_ranking = {verdicts = 2}, word_localization = {sample = 0.1}}. Any other task needs
-    one verdict for every item. Reviewers who disagree need a third."""
+    one verdict for every item. Reviewers who disagree need a third. The exam has exam_question,
+    exam_translation, exam_image and exam_card, and exam stands for all four."""
     sampled_words: float = Field(default=0.005, gt=0, le=1)
     """The share of a recording's words that is drawn at random for the error estimate; five words
     at least."""
@@ -50,4 +54,4 @@ class ReviewSettings(Section):
     """Where the package-release flow looks for returned files."""
 
     def policy_of(self, task: str) -> Policy:
-        return self.policy.get(task, Policy())
+        return self.policy.get(task) or self.policy.get(task.partition("_")[0]) or _ONE_VERDICT

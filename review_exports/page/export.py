@@ -1,9 +1,12 @@
 """Writes the review page's folder."""
 
 import json
+import re
 import shutil
 from pathlib import Path
+from typing import Literal
 
+from jinja2 import Environment, FileSystemLoader
 from pydantic_core import to_json
 
 from earmark.hashing import digest
@@ -18,6 +21,7 @@ from earmark.transcript import Transcript
 from earmark.verdict import VerdictFile
 
 _STATIC = Path(__file__).with_name("static")
+_TEMPLATES = Path(__file__).with_name("templates")
 
 
 def write_page(workspace: Workspace, batch: Batch, out: Path) -> None:
@@ -28,11 +32,11 @@ def write_page(workspace: Workspace, batch: Batch, out: Path) -> None:
     for card in batch.cards:
         shown = page_card(card, span_labels(context, card), peaks)
         entries.append(page_entry(card, file=digest(card.item.id, card.content_hash)[:16]))
-        _write_data(out, f"cards/{entries[-1].file}", shown)
+        write_data(out, f"cards/{entries[-1].file}", shown)
         transcripts.add(shown.transcript)
     for key in filter(None, transcripts):
         words = workspace.results.load(key, Transcript).words
-        _write_data(out, f"transcripts/{key}", packed(words))
+        write_data(out, f"transcripts/{key}", packed(words))
     listing = PageBatch(
         id=batch.id,
         reviewer=batch.reviewer,
@@ -40,15 +44,22 @@ def write_page(workspace: Workspace, batch: Batch, out: Path) -> None:
         verdict_file=VerdictFile(export=batch.id, verdicts=()),
         entries=tuple(entries),
     )
-    _write_data(out, "batch", listing)
+    write_data(out, "batch", listing)
+    write_frame(out, "blab")
+
+
+def write_frame(out: Path, kind: Literal["blab", "exam"]) -> None:
+    """All that is the same in every export of that kind."""
+    templates = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True, trim_blocks=True)
+    html = templates.get_template(f"{kind}.html.j2").render()
+    (out / "index.html").write_text(html, encoding="utf-8")
     # File by file, since copying folders would copy a read-only installation's permissions.
-    for file in _STATIC.rglob("*.*"):
-        target = out / file.relative_to(_STATIC)
-        target.parent.mkdir(exist_ok=True)
-        shutil.copyfile(file, target)
+    for name in re.findall(r'"((?:scripts|styles)/[\w/.]+)"', html):
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(_STATIC / name, out / name)
 
 
-def _write_data(out: Path, name: str, value: object) -> None:
+def write_data(out: Path, name: str, value: object) -> None:
     """As a script, the only kind of data that a page opened from a file may load."""
     path = out / "data" / f"{name}.js"
     path.parent.mkdir(parents=True, exist_ok=True)

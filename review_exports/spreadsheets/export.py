@@ -1,6 +1,5 @@
 """Writes a table, and beside it one audio file for each row."""
 
-import csv
 from pathlib import Path
 
 import numpy as np
@@ -9,33 +8,26 @@ from earmark.recording import SAMPLES_PER_MS
 from earmark.review_exports.batch import Batch
 from earmark.review_exports.excerpt_audio import encode
 from earmark.review_exports.spreadsheets.rows import COLUMNS, HOW_TO, PAUSE_MS, listen_file, row_of
+from earmark.review_exports.spreadsheets.sheet import Sheet, save_sheet
 from earmark.stages.audio.samples import open_samples
 from earmark.storage.workspace import Workspace
 
-GUARD = "'"
-"""Before text that a spreadsheet would run as a formula."""
-FORMULA_STARTS = ("=", "+", "-", "@")
+_TO_FILL = ("verdict", "new_answer", "new_question", "sensitive", "note")
 
 
 def write_csv(workspace: Workspace, batch: Batch, out: Path) -> None:
     _write_audio(workspace, batch, out)
-    (out / "review-how-to.txt").write_text("\n".join([*HOW_TO, ""]), encoding="utf-8")
-    # Excel needs the byte-order mark to read UTF-8.
-    with (out / "review.csv").open("x", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(COLUMNS)
-        writer.writerows(map(_guarded, row_of(card, batch)) for card in batch.cards)
-
-
-def _guarded(text: str) -> str:
-    return GUARD + text if text.lstrip().startswith(FORMULA_STARTS) else text
+    save_sheet(_sheet(batch), out / "review.csv")
 
 
 def write_xlsx(workspace: Workspace, batch: Batch, out: Path) -> None:
-    from earmark.review_exports.spreadsheets.workbook import save_workbook
-
     _write_audio(workspace, batch, out)
-    save_workbook([row_of(card, batch) for card in batch.cards], out / "review.xlsx")
+    save_sheet(_sheet(batch), out / "review.xlsx")
+
+
+def _sheet(batch: Batch) -> Sheet:
+    rows = [dict(zip(COLUMNS, row_of(card, batch), strict=True)) for card in batch.cards]
+    return Sheet(COLUMNS, rows, _TO_FILL, HOW_TO)
 
 
 def _write_audio(workspace: Workspace, batch: Batch, out: Path) -> None:

@@ -1,6 +1,7 @@
 """Reads the verdicts from a returned table."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -8,8 +9,10 @@ from pydantic import ValidationError
 from earmark.errors import explain
 from earmark.hashing import digest
 from earmark.item import Answer, ChoiceAnswer, Item, SpansAnswer
+from earmark.review_exports.exam.own_images import picture_of, png_beside
+from earmark.review_exports.exam.typed_over import COLUMNS as EXAM_COLUMNS
+from earmark.review_exports.exam.typed_over import as_typed, typed_over
 from earmark.review_exports.returned import Line, Returned
-from earmark.review_exports.spreadsheets.export import FORMULA_STARTS, GUARD
 from earmark.review_exports.spreadsheets.notation import (
     choice_lines,
     parse_answer,
@@ -17,18 +20,21 @@ from earmark.review_exports.spreadsheets.notation import (
     plain,
 )
 from earmark.review_exports.spreadsheets.origin import Origin, Origins
+from earmark.review_exports.spreadsheets.sheet import unguarded
+from earmark.stages.exam.review.pieces import IMAGE_ID_START, Piece, is_piece_id
 from earmark.stages.review.forms import form_of
 from earmark.stages.review.history import History
 from earmark.stages.review.ledger import person
 from earmark.stages.review.vetting import Unfit
+from earmark.storage.images import png_digest
 from earmark.storage.tables import TableRow, read_table
 from earmark.verdict import Decision, Verdict, WordCheck, WordFix
 
-_FILLED_IN = ("verdict", "new_answer", "new_question", "sensitive", "note")
+_FILLED_IN = ("verdict", "new_answer", "new_question", "new_image", "sensitive", "note")
 _NAMES = ("verdict", "sensitive", "reviewer", "version", "export")
 _FREE_TEXT = ("new_answer", "new_question", "note", "question", "choices", "answer")
 _ALIASES: dict[str, Sequence[str]] = {
-    **dict.fromkeys((*_NAMES, *_FREE_TEXT), ()),
+    **dict.fromkeys((*_NAMES, *_FREE_TEXT, *EXAM_COLUMNS), ()),
     "note": ["notes", "comment", "comments"],
     "version": ["content_hash"],
 }
@@ -41,6 +47,7 @@ _DECISIONS: dict[str, Decision | None] = {
     "edit": "edit",
     "edited": "edit",
 }
+_OF_IMAGES: dict[str, Decision] = {"regenerate": "reject", "replace": "edit"}
 _FLAGS = {
     "": None,
     **dict.fromkeys(("yes", "y", "x", "true", "1", "sensitive"), True),
@@ -53,34 +60,53 @@ def read_verdict_table(
 ) -> Returned:
     rows = read_table(path, ["id", "verdict"], _ALIASES)
     origins = Origins(history, {history.spelt(_text(row, "id")) for row in rows}, export)
-    filled = [row for row in rows if any(row[column] for column in _FILLED_IN)]
-    lines, problems = [], []
+    lines, problems, said = [], [], set()
     # By id, so that each draft is read once.
-    for row in sorted(filled, key=lambda row: row["id"].casefold()):
+    for row in sorted(rows, key=lambda row: row["id"].casefold()):
+        line = None
         try:
-            lines.append(_line(row, history, origins, reviewer))
+            if not _is_filled_in(row, history):
+                continue
+            lines.append(line := _line(row, path, history, origins, reviewer))
         except Unfit as fault:
             problems.append((row.place, str(fault)))
         except ValidationError as error:
             problems.append((row.place, explain(error)))
-    said = sorted({_as_typed(row) for row in filled})
-    return Returned(lines, problems, digest(said, person(reviewer), export))
+        # Another image may come back under the same name.
+        said.add((*_as_typed(row), *([png_digest(line.png)] if line and line.png else [])))
+    return Returned(lines, problems, digest(sorted(said), person(reviewer), export))
+
+
+def _is_filled_in(row: TableRow, history: History) -> bool:
+    """An exam is corrected in place, and a correction must not be lost for want of a verdict."""
+    if any(row[column] for column in _FILLED_IN):
+        return True
+    if not is_piece_id(row["id"]):
+        return False
+    piece = history.exam.piece(history.spelt(row["id"]))
+    is_current = piece and row["version"].casefold().endswith(piece.content_hash)
+    return bool(piece and is_current and typed_over(row, piece))
 
 
 def _as_typed(row: TableRow) -> tuple[str, ...]:
     """Whatever it was saved as. In free text, a capital letter may be the correction."""
     names = (plain(row[column]) for column in ("id", *_NAMES))
-    return (*names, *(" ".join(row[column].split()) for column in _FREE_TEXT))
+    texts = (*_FREE_TEXT, *(EXAM_COLUMNS if is_piece_id(row["id"]) else ()))
+    return (*names, *(" ".join(row[column].split()) for column in texts))
 
 
-def _line(row: TableRow, history: History, origins: Origins, reviewer: str | None) -> Line:
+def _line(
+    row: TableRow, path: Path, history: History, origins: Origins, reviewer: str | None
+) -> Line:
     if not row["id"]:
         raise Unfit("it has no id")
-    if _keyword(row["verdict"]) not in _DECISIONS:
+    is_image = row["id"].casefold().startswith(IMAGE_ID_START)
+    decisions = {**_DECISIONS, **(_OF_IMAGES if is_image else {})}
+    if _keyword(row["verdict"]) not in decisions:
         raise Unfit(f"the verdict {row['verdict'][:40]!r} is not accept, reject or edit")
     if _keyword(row["sensitive"]) not in _FLAGS:
         raise Unfit(f"sensitive is {row['sensitive'][:40]!r}, and not yes, no or empty")
-    decision = _DECISIONS[_keyword(row["verdict"])]
+    decision = decisions[_keyword(row["verdict"])]
     if decision != "edit" and (row["new_answer"] or row["new_question"]):
         raise Unfit("it has a new answer or question, so its verdict must be edit")
     item_id = history.spelt(_text(row, "id"))
@@ -95,7 +121,11 @@ def _line(row: TableRow, history: History, origins: Origins, reviewer: str | Non
         note=_text(row, "note") or None,
         adjudicates=origin.adjudication,
     )
-    item = history.seen(item_id, origin.content_hash).item
+    seen = history.seen(item_id, origin.content_hash)
+    if is_piece_id(item_id):
+        verdict, png = _for_exam(verdict, decision, row, path, seen.piece)
+        return Line(row.place, verdict, origin.export, png)
+    item = seen.item
     if item and decision in ("accept", "edit"):
         _check_choices(row, item)
     if decision == "edit":
@@ -103,6 +133,21 @@ def _line(row: TableRow, history: History, origins: Origins, reviewer: str | Non
     elif decision == "accept" and item:
         _check_left_alone(row, item, origin)
     return Line(row.place, verdict, origin.export)
+
+
+def _for_exam(
+    verdict: Verdict, decision: Decision | None, row: TableRow, table: Path, piece: Piece | None
+) -> tuple[Verdict, bytes | None]:
+    if decision != "edit":
+        if row["new_image"] or (piece and decision != "reject" and typed_over(row, piece)):
+            raise Unfit(f"it was changed, but its verdict is {decision or 'empty'}. Make that edit")
+        return verdict, None
+    typed = typed_over(row, piece) if piece else as_typed(row)
+    png = png_beside(table, _text(row, "new_image")) if row["new_image"] else None
+    if not (typed or png):
+        raise Unfit("the verdict is edit, but nothing differs. Type over a text, or give new_image")
+    picture = picture_of(png) if png else None
+    return verdict.replace(decision="edit", picture=picture, **asdict(typed)), png
 
 
 def _edited(verdict: Verdict, row: TableRow, item: Item | None, origin: Origin) -> Verdict:
@@ -169,9 +214,7 @@ def _gist(answer: Answer) -> object:
 
 
 def _text(row: TableRow, column: str) -> str:
-    text = row[column].replace("\r\n", "\n")
-    bare = text.removeprefix(GUARD)
-    return bare if bare.lstrip().startswith(FORMULA_STARTS) else text
+    return unguarded(row[column].replace("\r\n", "\n"))
 
 
 def _keyword(text: str) -> str:

@@ -25,6 +25,8 @@ class ExamSummary(Value):
     notes: tuple[str, ...]
     """What it did not try to make, and why."""
     usage: Usage
+    review: str | None = None
+    """Where its new parts were exported for review."""
 
     @property
     def stopped(self) -> dict[str, str]:

@@ -1,24 +1,19 @@
-"""Each current question with the parts that were made from its present wording and audio."""
+"""Each current question with the parts that were made from it, as reviewers have left them."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from earmark.exam import (
-    CAPTION,
-    IMAGES,
-    QUESTION,
-    TRANSCRIPT,
-    ExamItem,
-    Picture,
-    Question,
-    Translation,
-)
+from earmark.exam import CAPTION, IMAGES, QUESTION, TRANSCRIPT, ExamItem, Question
 from earmark.provenance import Recipe
 from earmark.stages.context import Context
 from earmark.stages.exam.captions import Caption
 from earmark.stages.exam.current_questions import CurrentQuestions, basis_of
-from earmark.stages.exam.images.illustrating import Pictures
-from earmark.stages.release.manifest import Status
+from earmark.stages.exam.made_parts import made_pieces
+from earmark.stages.exam.review.corrections import corrected_picture, corrected_translation
+from earmark.stages.exam.review.judging import PieceCase
+from earmark.stages.exam.review.pieces import Kind
+from earmark.stages.exam.review.standing import Standing, standing_of
 from earmark.storage.exam import ExamStore, PartIndex
 from earmark.transcript import Transcript
 
@@ -30,8 +25,8 @@ FAILED = "it could not be made"
 @dataclass(frozen=True)
 class CurrentItem:
     item: ExamItem
-    """Its translations may have faults."""
-    parts: Mapping[str, Status]
+    """With reviewers' corrections. Its translations may have faults."""
+    parts: Mapping[str, Standing]
     """Of the question, and of the images and each translation that the item has."""
     missing: Mapping[str, str]
     """The reason for each curated part that it lacks."""
@@ -40,13 +35,25 @@ class CurrentItem:
 def current_items(context: Context, current: CurrentQuestions) -> Iterator[CurrentItem]:
     """Calls no model."""
     indexes = ExamStore(context.workspace.files).indexes()
-    return (_item(context, question, indexes) for question in current.questions)
+    made = {
+        question.id: [current.judge.case(p) for p in made_pieces(context, question, indexes)]
+        for question in current.questions
+    }
+    asked = (case for name, case in current.cases.items() if name not in current.withdrawn)
+    unvouched = current.judge.unvouched([*asked, *(c for cases in made.values() for c in cases)])
+    for question in current.questions:
+        cases = [current.cases[question.id], *made[question.id]]
+        yield _item(context, question, indexes, cases, unvouched)
 
 
-def _item(context: Context, question: Question, indexes: Mapping[str, PartIndex]) -> CurrentItem:
+def _item(
+    context: Context,
+    question: Question,
+    indexes: Mapping[str, PartIndex],
+    cases: Sequence[PieceCase],
+    unvouched: Collection[tuple[Kind, str]],
+) -> CurrentItem:
     load = context.results.load
-    translations: list[Translation] = []
-    pictures: tuple[Picture, ...] = ()
     recipes: list[Recipe] = []
     missing: dict[str, str] = {}
     for part, index in indexes.items():
@@ -62,15 +69,20 @@ def _item(context: Context, question: Question, indexes: Mapping[str, PartIndex]
             question = question.replace(transcript=said)
         elif part == CAPTION:
             question = question.replace(caption=load(str(entry.key), Caption).text)
-        elif part == IMAGES:
-            pictures = load(str(entry.key), Pictures).pictures
-        else:
-            translations.append(load(str(entry.key), Translation))
+    by_part = defaultdict(list)
+    for case in cases:
+        by_part[case.piece.part].append(case)
     item = ExamItem(
         question=question,
-        translations=tuple(translations),
-        pictures=pictures,
+        translations=tuple(
+            corrected_translation(case.piece, case.judgement.ruling)
+            for case in cases
+            if case.piece.part not in (QUESTION, IMAGES)
+        ),
+        pictures=tuple(
+            corrected_picture(case.piece, case.judgement.ruling) for case in by_part.get(IMAGES, ())
+        ),
         provenance=tuple(recipes),
     )
-    present = [QUESTION, *(t.language for t in translations), *([IMAGES] if pictures else [])]
-    return CurrentItem(item, dict.fromkeys(present, "draft"), missing)
+    parts = {part: standing_of(its_cases, unvouched) for part, its_cases in by_part.items()}
+    return CurrentItem(item, parts, missing)

@@ -1,11 +1,13 @@
 """The English questions as they stand, which curation, `status` and packaging all work from."""
 
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from earmark.exam import CAPTION, TRANSCRIPT, Question
 from earmark.stages.context import Context
+from earmark.stages.exam.review.corrections import corrected_question
+from earmark.stages.exam.review.judging import Judge, PieceCase
+from earmark.stages.exam.review.pieces import Piece
 from earmark.stages.review.ledger import Ledger
 from earmark.storage.exam import ExamStore
 from earmark.storage.verdicts import Verdicts
@@ -16,29 +18,41 @@ WITHDRAWN = "its audio is a recording that was withdrawn, or flagged as sensitiv
 @dataclass(frozen=True)
 class CurrentQuestions:
     questions: tuple[Question, ...]
-    """In the order of their import."""
-    rejected: int = 0
+    """With reviewers' corrections, in the order of their import."""
+    rejected: int
     """How many the last import of each file took out."""
-    left_out: Mapping[str, int] = field(default_factory=dict)
-    """How many imported questions are not among them, by reason."""
-    image_attempts: Mapping[tuple[str, str], int] = field(default_factory=dict)
-    """How often a new image was asked for, by question id and choice id."""
+    cases: Mapping[str, PieceCase]
+    """Of every imported question, by its id."""
+    withdrawn: frozenset[str]
+    rejected_in_review: tuple[str, ...]
+    judge: Judge
 
 
 def current_questions(context: Context) -> CurrentQuestions:
     files = context.workspace.files
     bank = ExamStore(files).bank()
     imported = [each.question for each in bank.questions.values()]
-    rejected = sum(map(len, bank.rejected.values()))
-    if not imported:
-        return CurrentQuestions((), rejected)
+    ledger = Ledger(Verdicts(files).imports() if imported else ())
     # A question from one of Earmark's own releases shares its audio with a recording.
-    barred = {
-        recording.id for recording in context.workspace.catalogue.all() if recording.withdrawn
-    }
-    barred |= {entry.recording for entry in Ledger(Verdicts(files).imports()).flags()}
-    kept = tuple(q for q in imported if q.audio is None or q.audio.id not in barred)
-    return CurrentQuestions(kept, rejected, +Counter({WITHDRAWN: len(imported) - len(kept)}))
+    recordings = context.workspace.catalogue.all() if imported else ()
+    barred = {recording.id for recording in recordings if recording.withdrawn}
+    barred |= {entry.recording for entry in ledger.flags()}
+    withdrawn = frozenset(q.id for q in imported if q.audio and q.audio.id in barred)
+    judge = Judge(context.settings, ledger, bank.questions.keys())
+    cases = {question.id: judge.case(Piece(question)) for question in imported}
+    usable = [case for name, case in cases.items() if name not in withdrawn]
+    return CurrentQuestions(
+        questions=tuple(
+            corrected_question(case.piece, case.judgement.ruling)
+            for case in usable
+            if not case.judgement.rejected
+        ),
+        rejected=sum(map(len, bank.rejected.values())),
+        cases=cases,
+        withdrawn=withdrawn,
+        rejected_in_review=tuple(c.piece.question.id for c in usable if c.judgement.rejected),
+        judge=judge,
+    )
 
 
 def basis_of(part: str, question: Question) -> str | None:

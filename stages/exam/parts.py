@@ -10,8 +10,8 @@ from earmark.exam import CAPTION, IMAGES, TRANSCRIPT, Question
 from earmark.stages.context import Context
 from earmark.stages.exam.captions import caption
 from earmark.stages.exam.current_questions import CurrentQuestions, basis_of
-from earmark.stages.exam.images.illustrating import illustrate
 from earmark.stages.exam.images.picturable import why_cards
+from earmark.stages.exam.review.redrawing import illustrate_anew
 from earmark.stages.exam.transcripts import transcribe_clip
 from earmark.stages.exam.translation.translating import translate
 from earmark.storage.results import Stored
@@ -65,7 +65,7 @@ def parts_of(context: Context, current: CurrentQuestions) -> list[Part]:
     # Each call waits for its own batch, for up to a day.
     batched = settings.translation.batch and settings.annotator.provider != "local"
     size = len(current.questions) if batched else _QUESTIONS_PER_TASK
-    images = partial(illustrate, context, attempts=current.image_attempts)
+    images = partial(illustrate_anew, context, current.judge)
     parts = [
         *(
             part(code, f"translate-{code}", partial(translate, context, language=code), size)

@@ -1,11 +1,12 @@
-"""How far a workspace's exam has come, from its indexes alone."""
+"""How far a workspace's exam has come. Only what has verdicts is loaded."""
 
 from collections import Counter
-from collections.abc import Sequence
 
-from earmark.exam import Question
+from earmark.exam import IMAGES
 from earmark.stages.context import Context
 from earmark.stages.exam.current_questions import CurrentQuestions, basis_of
+from earmark.stages.exam.made_parts import made_pieces
+from earmark.stages.exam.review.redrawing import is_to_be_redrawn
 from earmark.storage.exam import ExamStore, PartIndex
 from earmark.value import Value
 
@@ -15,9 +16,9 @@ PART_COLUMNS = ("Exam part", "Made", "Flagged", "Failed", "Not made yet")
 class PartStatus(Value):
     made: int
     flagged: int
-    """Of those made: translations that still have faults, which no release holds."""
+    """Of those made: translations that have faults and no verdict, which no release holds."""
     waiting: int
-    """Questions that `curate exam` has yet to finish as they are now."""
+    """Questions that `curate exam` has yet to finish as they are now, or to draw again."""
     failed: dict[str, int]
     """By reason."""
     stopped: str | None
@@ -29,6 +30,7 @@ class ExamStatus(Value):
     without_audio: int
     rejected: int
     """By the last import of each file."""
+    rejected_in_review: int
     parts: dict[str, PartStatus]
 
 
@@ -39,17 +41,28 @@ def exam_status(context: Context, current: CurrentQuestions) -> ExamStatus:
         splits=Counter(question.split for question in questions),
         without_audio=sum(question.audio is None for question in questions),
         rejected=current.rejected,
-        parts={name: _part(name, index, questions) for name, index in store.indexes().items()},
+        rejected_in_review=len(current.rejected_in_review),
+        parts={n: _part(context, n, index, current) for n, index in store.indexes().items()},
     )
 
 
-def _part(name: str, index: PartIndex, questions: Sequence[Question]) -> PartStatus:
-    found = [index.current(q.id, basis) for q in questions if (basis := basis_of(name, q))]
-    entries = [entry for entry in found if entry]
+def _part(context: Context, name: str, index: PartIndex, current: CurrentQuestions) -> PartStatus:
+    judge, entries, waiting, flagged = current.judge, [], 0, 0
+    for question in current.questions:
+        if not (basis := basis_of(name, question)):
+            continue
+        entry = index.current(question.id, basis)
+        judged = entry and question.id in judge.heard_of and (entry.flagged or name == IMAGES)
+        pieces = made_pieces(context, question, {name: index}) if judged else []
+        if entry is None or any(is_to_be_redrawn(judge, piece) for piece in pieces):
+            waiting += 1
+        else:
+            entries.append(entry)
+            flagged += entry.flagged and not any(judge.case(p).judgement.ruling for p in pieces)
     return PartStatus(
         made=sum(not entry.failure for entry in entries),
-        flagged=sum(entry.flagged for entry in entries),
-        waiting=len(found) - len(entries),
+        flagged=flagged,
+        waiting=waiting,
         failed=Counter(entry.failure for entry in entries if entry.failure),
         stopped=index.stopped,
     )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from earmark.exam import CAPTION, IMAGES, QUESTION, TASK, TRANSCRIPT
 from earmark.provenance import Recipe
+from earmark.stages.exam.review.standing import FAULTY, MIXED, TO_BE_REDRAWN
 from earmark.stages.release.changes import (
     WITHDRAWALS,
     Change,
@@ -14,6 +15,11 @@ from earmark.stages.release.changes import (
 from earmark.stages.release.manifest import ReleasedExamItem
 from earmark.stages.release.positions import undealt_exam
 from earmark.stages.release.reader import Release
+from earmark.stages.release.selection import NOT_REVIEWED
+from earmark.stages.review.policy import DISPUTED, REJECTED
+
+_REVIEWABLE = (QUESTION, "choices", "answer")
+_BY_REVIEW = (NOT_REVIEWED, REJECTED, DISPUTED, TO_BE_REDRAWN, MIXED)
 
 
 def exam_changes(old: Release, new: Release) -> Iterator[Change | None]:
@@ -62,26 +68,60 @@ def _held_by_review(release: Release) -> frozenset[str]:
 
 def _why_changed(before: ReleasedExamItem, after: ReleasedExamItem) -> Reasons:
     reasons: Reasons = {}
+    reviewed: list[str] = []
     then, now = _imported(before), _imported(after)
-    if edited := [name for name in now if then[name] != now[name]]:
-        reasons["question edited"] = ", ".join(edited)
+    edited = [name for name in now if then[name] != now[name]]
+    by_reviewer = [name for name in edited if name in _REVIEWABLE and _was_corrected(before, after)]
+    if by_reviewer:
+        reviewed.append(f"corrected {', '.join(by_reviewer)}")
+    if reimported := [name for name in edited if name not in by_reviewer]:
+        reasons["question edited"] = ", ".join(reimported)
     then, now = _made(before), _made(after)
     differing = [part for part in sorted({*then, *now}) if then.get(part) != now.get(part)]
-    if gained := [part for part in differing if part not in then]:
-        reasons["part added"] = f"gained {', '.join(gained)}"
-    if lost := [part for part in differing if part not in now]:
-        whys = (f"{part} ({after.left_out.get(part, 'not made')})" for part in lost)
+    gained = [part for part in differing if part not in then]
+    passed = [part for part in gained if _passed_review(part, before, after)]
+    reviewed += [f"gained {part}" for part in passed]
+    if added := [part for part in gained if part not in passed]:
+        reasons["part added"] = f"gained {', '.join(added)}"
+    lost = {part: after.left_out.get(part, "not made") for part in differing if part not in now}
+    reviewed += [f"lost {part} ({why})" for part, why in lost.items() if why in _BY_REVIEW]
+    if whys := [f"{part} ({why})" for part, why in lost.items() if why not in _BY_REVIEW]:
         reasons["part left out"] = f"lost {', '.join(whys)}"
     if (remade := [p for p in differing if p in then and p in now]) and not edited:
         causes = recipes_differ(_recipes(before, remade), _recipes(after, remade))
-        reasons |= {"part changed": ", ".join(remade), **causes}
-    moved = [p for p, status in after.parts.items() if before.parts.get(p, status) != status]
-    if moved and not edited:
-        reasons["review"] = ", ".join(f"{part} is now {after.parts[part]}" for part in moved)
+        corrected = {*after.corrected, *(() if causes else before.corrected)}
+        reviewed += [f"corrected {part}" for part in remade if part in corrected]
+        if changed := [part for part in remade if part not in corrected]:
+            reasons["part changed"] = ", ".join(changed)
+        reasons |= causes
+    if not edited:
+        reviewed += _moves(before, after)
+    if reviewed:
+        reasons["review"] = ", ".join(reviewed)
     licences = [released.item.question.credit.licence for released in (before, after)]
     if licences[0] != licences[1]:
         reasons["licence changed"] = " to ".join(licences)
     return reasons
+
+
+def _was_corrected(before: ReleasedExamItem, after: ReleasedExamItem) -> bool:
+    """Or a correction was taken back. A new import would have left the question unreviewed."""
+    taken_back = QUESTION in before.corrected and after.labels.get(QUESTION) == "reviewed"
+    return QUESTION in after.corrected or taken_back
+
+
+def _passed_review(part: str, before: ReleasedExamItem, after: ReleasedExamItem) -> bool:
+    why = before.left_out.get(part)
+    return why in _BY_REVIEW or (why == FAULTY and "reviewed" in after.labels.get(part, ""))
+
+
+def _moves(before: ReleasedExamItem, after: ReleasedExamItem) -> Iterator[str]:
+    for part, status in after.parts.items():
+        then, now = before.labels.get(part), after.labels.get(part)
+        if before.parts.get(part, status) != status:
+            yield f"{part} is now {status}"
+        elif then and now and then != now and "reviewed" in then + now:
+            yield f"{part} is now {now}"
 
 
 def _imported(released: ReleasedExamItem) -> dict[str, object]:

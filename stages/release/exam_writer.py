@@ -80,5 +80,6 @@ def _row(released: ReleasedExamItem) -> dict[str, JsonValue]:
         "split": question.split,
         "license": question.credit.licence,
         "status": released.status,
+        "part_labels": [f"{part}: {label}" for part, label in released.labels.items()],
         "left_out": [f"{part}: {why}" for part, why in released.left_out.items()],
     }

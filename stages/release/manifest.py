@@ -17,6 +17,8 @@ MANIFEST_FILE = "manifest.json"
 
 Status = Literal["draft", "final"]
 Labels = Literal["model-labelled", "partly-reviewed", "reviewed"]
+PartLabel = Literal["reviewed", "partly-reviewed", "model-made", "typeset", "imported"]
+"""Nobody has checked a part with one of the last three."""
 
 
 class ReleasedItem(Value):
@@ -39,6 +41,10 @@ class ReleasedExamItem(Value):
     item: ExamItem
     parts: dict[str, Status]
     """Of "question", and of "images" and each language's code if the item has them."""
+    labels: dict[str, PartLabel] = {}
+    """Of those parts, and of "transcript" and "caption"."""
+    corrected: tuple[str, ...] = ()
+    """The parts that a reviewer changed, or had drawn again."""
     left_out: dict[str, str] = {}
     """Why it lacks a part that was asked for, such as a translation that failed its checks."""
 

@@ -11,14 +11,13 @@ from earmark.stages.release.writer import Omissions, Selected
 from earmark.stages.review.corrections import corrected
 from earmark.stages.review.docket import Case, Docket
 from earmark.stages.review.forms import form_of
+from earmark.stages.review.policy import DISPUTED, REJECTED
 from earmark.stages.review.word_fixes import fixed_item, fixed_transcript
 from earmark.storage.drafts import DraftEntry
 from earmark.verdict import Verdict
 
 NOT_CURATED = "not curated since it was added or changed"
 NOT_REVIEWED = "not reviewed"
-REJECTED = "rejected in review"
-DISPUTED = "its reviewers disagree"
 ASKED_TWICE = "a reviewer's question repeats another about the same recording"
 # The reasons themselves may name files and hosts, which stay in the workspace.
 SET_ASIDE = "set aside"

@@ -21,6 +21,8 @@ class TaskSummary:
     """The path in the release, by recording."""
     labels: Counter[str] = field(default_factory=Counter)
     corrected: int = 0
+    parts: dict[str, Counter[str]] = field(default_factory=dict)
+    """For each part of the exam, how many have each status and label, and are "corrected"."""
     span_counts: list[int] = field(default_factory=list)
     numbers: list[int] = field(default_factory=list)
     """A range counts as its middle, rounded down."""
@@ -65,4 +67,8 @@ def summarise(release: Release) -> dict[str, TaskSummary]:
     for exam_item in release.exam_items():
         question = exam_item.item.question
         summaries[EXAM].add(question.text, question.audio, question.answer)
+        for part, label in exam_item.labels.items():
+            counts = summaries[EXAM].parts.setdefault(part, Counter())
+            counts.update([label, exam_item.parts.get(part, "final")])
+            counts["corrected"] += part in exam_item.corrected
     return summaries

@@ -13,7 +13,7 @@ from earmark.value import Value
 
 Level = Literal["nominal", "ordinal", "interval"]
 
-_DECISIONS = ("accept", "edit", "reject")
+DECISIONS = ("accept", "edit", "reject")
 
 
 class Agreement(Value):
@@ -42,7 +42,7 @@ class AgreementTally:
         if len(blind) < 2 or case.draft is None:
             return
         self._agreed += all(agree(item, blind[0], other) for other in blind[1:])
-        self._decisions.append([_DECISIONS.index(str(verdict.decision)) for verdict in blind])
+        self._decisions.append([DECISIONS.index(str(verdict.decision)) for verdict in blind])
         answers = [corrected(item, v).answer for v in blind if v.decision != "reject"]
         if form_of(item) == "count":
             self._level = "interval"

@@ -4,13 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import get_args
 
 from earmark.errors import EarmarkError
+from earmark.exam import TASK as EXAM
 from earmark.item import Item
 from earmark.recording import Recording
 from earmark.settings.review import ReviewSettings
 from earmark.stages.blab.table import TASKS
 from earmark.stages.context import Context
+from earmark.stages.exam.review.pieces import Kind
 from earmark.stages.review.corrections import added_item
 from earmark.stages.review.ledger import Ledger, person
 from earmark.stages.review.policy import Judgement, drawn, judge
@@ -155,8 +158,9 @@ def _check_policy_names(context: Context) -> None:
     """A misspelt task would get one verdict where two were meant."""
     review = context.settings.review
     preset = ReviewSettings.model_validate(review.blab_preset)
-    if unknown := sorted(review.policy.keys() - TASKS.keys() - preset.policy.keys()):
+    names = [*TASKS, EXAM, *get_args(Kind)]
+    if unknown := sorted(review.policy.keys() - set(names) - preset.policy.keys()):
         raise EarmarkError(
             f"review.policy names {unknown[0]!r}, which is no task. "
-            f"Choose from: {', '.join(TASKS)}."
+            f"Choose from: {', '.join(names)}."
         )

@@ -6,10 +6,12 @@ from functools import cached_property, lru_cache
 
 from earmark.errors import EarmarkError
 from earmark.item import Item
+from earmark.stages.exam.review.docket import ExamDocket
+from earmark.stages.exam.review.pieces import Piece, is_piece_id
 from earmark.stages.review.docket import Docket
 from earmark.stages.review.vetting import Unfit
 from earmark.storage.drafts import Draft
-from earmark.storage.verdicts import ExportRecord
+from earmark.storage.verdicts import ExportedItem, ExportRecord
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Seen:
     stale: bool
     removed: bool = False
     """Its recording was taken out for good."""
+    piece: Piece | None = None
+    """In place of `item`, for the exam. None if it has changed since."""
 
 
 class History:
@@ -56,6 +60,8 @@ class History:
 
     def seen(self, item_id: str, content_hash: str) -> Seen:
         exported = [record.items[item_id] for record in self.exports_of(item_id)]
+        if is_piece_id(item_id):
+            return self._seen_of_exam(item_id, content_hash, exported)
         # An export from a copy of the workspace is not on record, but an id tells its place.
         task, _, rest = item_id.partition("-")
         recording = rest.partition("-")[0]
@@ -71,6 +77,21 @@ class History:
         key = next((e.draft for e in exported if e.content_hash == content_hash), None)
         earlier = (one for one in self._drafted(key) if one.id == item_id)
         return Seen(task, recording, next(earlier, None), stale=True)
+
+    def _seen_of_exam(self, item_id: str, content_hash: str, exported: list[ExportedItem]) -> Seen:
+        piece = self.exam.piece(item_id)
+        if piece and piece.content_hash == content_hash:
+            return Seen(piece.kind, piece.audio_id, None, stale=False, piece=piece)
+        # A flag is about the audio that was heard, which may not be the question's any more.
+        if sent := [e for e in exported if e.content_hash == content_hash] or exported:
+            return Seen(sent[-1].task, sent[-1].recording, None, stale=True)
+        if piece is None:
+            raise Unfit(f"this workspace has no item {item_id!r}. Was the id changed?")
+        return Seen(piece.kind, piece.audio_id, None, stale=True)
+
+    @cached_property
+    def exam(self) -> ExamDocket:
+        return ExamDocket(self._docket.context)
 
     def _load_current(self, task: str, recording_id: str) -> dict[str, tuple[str, Item]]:
         recording = self._docket.known.get(recording_id)

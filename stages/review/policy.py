@@ -1,8 +1,9 @@
 """When an item has had enough verdicts, and which of them counts."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from earmark.hashing import seeded
@@ -11,6 +12,9 @@ from earmark.stages.review.corrections import corrected
 from earmark.verdict import Verdict
 
 State = Literal["not_needed", "waiting", "disputed", "settled"]
+
+REJECTED = "rejected in review"
+DISPUTED = "its reviewers disagree"
 
 # The tolerance with which word times are scored.
 _SAME_TIME_MS = 200
@@ -30,13 +34,22 @@ class Judgement:
 
 
 def judge(item: Item, verdicts: Sequence[Verdict], needed: int) -> Judgement:
+    return weigh(verdicts, needed, partial(agree, item), partial(_spans_every_count, item))
+
+
+def weigh(
+    verdicts: Sequence[Verdict],
+    needed: int,
+    same: Callable[[Verdict, Verdict], bool],
+    last_covers_all: Callable[[Sequence[Verdict]], bool] = lambda verdicts: False,
+) -> Judgement:
     """`verdicts` holds one decision for each reviewer, the earliest first."""
     if not verdicts:
         return Judgement("waiting", missing=needed) if needed else Judgement("not_needed")
     if last := max((n + 1 for n, v in enumerate(verdicts) if v.adjudicates), default=0):
         # An adjudicator settles what came before, not what someone finds afterwards.
         verdicts, needed = verdicts[last - 1 :], 1
-    camp = max(([v for v in verdicts if agree(item, v, one)] for one in verdicts), key=len)
+    camp = max(([v for v in verdicts if same(v, one)] for one in verdicts), key=len)
     ruling = next((v for v in reversed(camp) if v.decision == "edit"), camp[-1])
     # A verdict without a name may be a named reviewer's, so it is nobody's second opinion.
     people = max(1, sum(verdict.reviewer is not None for verdict in verdicts))
@@ -44,7 +57,7 @@ def judge(item: Item, verdicts: Sequence[Verdict], needed: int) -> Judgement:
         missing = max(0, needed - people)
         return Judgement("waiting" if missing else "settled", ruling, missing)
     if people >= max(needed, 3):
-        if _spans_every_count(item, verdicts):
+        if last_covers_all(verdicts):
             return Judgement("settled", verdicts[-1])
         if 2 * len(camp) > len(verdicts):
             return Judgement("settled", ruling)

@@ -5,18 +5,20 @@ from collections.abc import Iterable, Mapping
 
 from earmark.span import Span, merged
 from earmark.stages.context import Context
-from earmark.stages.review.agreement import Agreement, AgreementTally
-from earmark.stages.review.annotator_yield import AnnotatorYield, YieldTally
+from earmark.stages.exam.review.docket import ExamDocket
+from earmark.stages.exam.review.pieces import is_piece_id
+from earmark.stages.review.agreement import AgreementTally
+from earmark.stages.review.annotator_yield import YieldTally
 from earmark.stages.review.docket import Case, Docket
+from earmark.stages.review.exam_report import exam_progress, is_stale
 from earmark.stages.review.forms import form_of
 from earmark.stages.review.ledger import person
 from earmark.stages.review.listening import listening
+from earmark.stages.review.progress import Progress, state_of
 from earmark.stages.review.word_errors import Checked, WordErrors, checked, estimate
 from earmark.storage.verdicts import Entry
 from earmark.value import Value
-from earmark.verdict import Decision
-
-_SETTLED = {"accept": "accepted", "edit": "corrected", "reject": "rejected"}
+from earmark.verdict import Decision, Verdict
 
 
 class Effort(Value):
@@ -30,19 +32,10 @@ class Effort(Value):
     """Listening against the recordings' length."""
 
 
-class TaskReport(Value):
-    items: int
-    accepted: int = 0
-    corrected: int = 0
-    rejected: int = 0
-    waiting: int = 0
-    disputed: int = 0
-    not_needed: int = 0
+class TaskReport(Progress):
     added: int = 0
-    """Items that reviewers wrote. They are among the above."""
+    """Items that reviewers wrote. They are among the others too."""
     effort: Effort
-    agreement: Agreement | None
-    annotators: tuple[AnnotatorYield, ...]
 
 
 class Remark(Value):
@@ -55,6 +48,8 @@ class Remark(Value):
 
 class ReviewReport(Value):
     tasks: dict[str, TaskReport]
+    exam: dict[str, Progress] = {}
+    """By part: the English questions as "exam", then such as "exam de" and "exam images"."""
     effort: Effort
     reviewers: dict[str, int]
     """How many current items each has decided."""
@@ -82,7 +77,9 @@ class _Tally:
             self._note(case)
             agreement.add(case)
             yields.add(case)
-            states.update(["items", _state(case), *(["added"] if case.draft is None else [])])
+            states.update(
+                ["items", state_of(case.judgement), *(["added"] if case.draft is None else [])]
+            )
             stretches = listening(case.item, self._docket.context.settings).stretches
             spans = [stretch.span for stretch in stretches] if case.needed else []
             heard[case.recording.id] += spans
@@ -96,13 +93,16 @@ class _Tally:
 
     def _note(self, case: Case) -> None:
         self.current.add((case.item.id, case.content_hash))
-        for verdict in case.verdicts:
-            name = self._names.setdefault(person(verdict.reviewer), verdict.reviewer or "no name")
-            self.reviewers[name] += 1
+        self.credit(case.verdicts)
         if form_of(case.item) == "words":
             said = self._docket.ledger.said(case.item.id, case.content_hash)
             fixes = self._docket.word_fixes(case.recording) if said else []
             self.words.append(checked(len(case.item.marks), said, fixes))
+
+    def credit(self, verdicts: Iterable[Verdict]) -> None:
+        for verdict in verdicts:
+            name = self._names.setdefault(person(verdict.reviewer), verdict.reviewer or "no name")
+            self.reviewers[name] += 1
 
     def effort(self, heard: Mapping[str, list[Span]]) -> Effort:
         listening_ms = sum(span.duration_ms for spans in heard.values() for span in spans)
@@ -116,29 +116,29 @@ class _Tally:
         )
 
 
-def _state(case: Case) -> str:
-    state, ruling = case.judgement.state, case.judgement.ruling
-    return _SETTLED[str(ruling.decision)] if state == "settled" and ruling else state
-
-
 def review_report(context: Context) -> ReviewReport:
     docket = Docket(context)
     tally = _Tally(docket)
     tasks = {task: tally.task(task) for task in docket.tasks()}
+    exam = ExamDocket(context)
+    pieces = list(exam.cases())
+    tally.credit(verdict for case in pieces for verdict in case.verdicts)
     in_use = {recording.id for recording in docket.recordings}
     entries = docket.ledger.entries()
     stale = (
         entry
         for entry in entries
         if entry.recording in in_use
+        and not is_piece_id(entry.verdict.item)
         and (entry.verdict.item, entry.verdict.content_hash) not in tally.current
     )
     return ReviewReport(
         tasks=tasks,
+        exam=exam_progress(pieces),
         effort=tally.effort(tally.heard),
         reviewers=dict(sorted(tally.reviewers.items())),
         word_errors=estimate(tally.words),
-        stale=_remarks(docket, stale),
+        stale=_remarks(docket, [*stale, *(entry for entry in entries if is_stale(exam, entry))]),
         sensitive=_remarks(docket, docket.ledger.flags()),
         notes=_remarks(docket, (entry for entry in entries if entry.verdict.note)),
     )

@@ -6,6 +6,8 @@ from earmark.errors import EarmarkError
 from earmark.item import Answer, ChoiceAnswer, Item, Mark, SpansAnswer
 from earmark.recording import Audio
 from earmark.span import Span, clock
+from earmark.stages.exam.review.corrections import why_unfit
+from earmark.stages.exam.review.pieces import Piece
 from earmark.stages.review.forms import LEVELS_TASK, Form, form_of
 from earmark.verdict import Addition, Verdict
 
@@ -26,6 +28,8 @@ class Unfit(EarmarkError):
 
 def vetted(verdict: Verdict, item: Item, categories: Sequence[str]) -> Verdict:
     """`item` is the content that the reviewer saw, and `categories` are those of its spans."""
+    if verdict.is_for_exam:
+        raise Unfit(f"an item of {item.task} has no choices, right_choice or image to correct")
     _check_inside((mark.span for mark in verdict.basis or ()), item.audio)
     for addition in verdict.added:
         _check_addition(addition, item.audio)
@@ -44,6 +48,16 @@ def vetted(verdict: Verdict, item: Item, categories: Sequence[str]) -> Verdict:
         raise Unfit("the five levels of an emotion cannot be changed, only which one is right")
     _check_answer(item.task, answer, item.audio)
     return verdict
+
+
+def vet_for_exam(verdict: Verdict, piece: Piece | None, audio_id: str) -> None:
+    """`piece` is what the reviewer saw, if it is still current."""
+    if verdict.answer or verdict.basis is not None or verdict.word_fixes or verdict.added:
+        raise Unfit("the exam has no spans or words to correct, and takes no added items")
+    if verdict.sensitive and not audio_id:
+        raise Unfit("it has no audio to flag as sensitive. Reject its question")
+    if piece and verdict.decision == "edit" and (cause := why_unfit(piece, verdict)):
+        raise Unfit(cause)
 
 
 def _labelled(mark: Mark, item: Item, categories: Sequence[str]) -> Mark:

@@ -47,6 +47,7 @@ def test_a_killed_run_goes_on_without_repeating_a_finished_request(
     prompts = [request.prompt for request in llm.requests]
     assert [prompts.count(prompt) for prompt in finished] == [1] * ANSWERED
     assert summary.usage.requests == 2 * QUESTIONS - ANSWERED
+    assert f"index.html (items: {QUESTIONS * (1 + 2 + 3)};" in summary.review
 
 
 def test_a_missing_model_stops_its_part_only_and_names_the_fix(workspace, tmp_path, monkeypatch):

@@ -4,7 +4,8 @@ import pytest
 from PIL import Image
 
 from earmark.errors import EarmarkError
-from earmark.storage.images import Images
+from earmark.exam import Picture
+from earmark.storage.images import Images, read_image_file, supplied_png
 
 
 def saved(image, kind, **options):
@@ -13,9 +14,13 @@ def saved(image, kind, **options):
     return file.getvalue()
 
 
+def add(images, data):
+    return Picture(digest=images.add_png(supplied_png(data, "mine")), kind="supplied")
+
+
 def added(workspace, data):
     images = Images(workspace.files)
-    return Image.open(io.BytesIO(images.read(images.add_bytes(data, "mine"))))
+    return Image.open(io.BytesIO(images.read(add(images, data))))
 
 
 def test_a_phones_photo_is_turned_upright_shrunk_and_stripped(workspace):
@@ -47,16 +52,16 @@ def test_colours_are_as_a_viewer_shows_them(workspace, mode, colour, kind, seen)
         (lambda: bytes(26 * 2**20), "25 MB"),
     ],
 )
-def test_a_bad_file_is_refused_by_name(workspace, tmp_path, make, cause):
+def test_a_bad_file_is_refused_by_name(tmp_path, make, cause):
     (tmp_path / "mine.png").write_bytes(make())
     with pytest.raises(EarmarkError, match=rf"mine\.png .*{cause}"):
-        Images(workspace.files).add_file(tmp_path / "mine.png")
+        supplied_png(read_image_file(tmp_path / "mine.png"), "mine.png")
 
 
 def test_a_damaged_image_is_noticed_and_adding_it_again_mends_it(workspace):
     images, data = Images(workspace.files), saved(Image.new("RGB", (4, 4)), "PNG")
-    picture = images.add_bytes(data, "mine")
+    picture = add(images, data)
     workspace.files.write(f"images/{picture.file_name}", b"")
     with pytest.raises(EarmarkError, match="missing or damaged"):
         images.read(picture)
-    assert images.read(images.add_bytes(data, "mine"))
+    assert images.read(add(images, data))

@@ -89,12 +89,18 @@ def _generated(context: Context, questions: list[Question], attempts: Attempts) 
     painted = studio.pictures([commission for each in wanted.values() for commission in each])
 
     def gather(i: int) -> Stored[Pictures]:
-        made = [painted[commission] for commission in wanted[i]]
+        made = [_counted(painted[commission], commission) for commission in wanted[i]]
         return context.results.obtain(
             recipe, keys[i], Pictures, lambda: _scored(context, clip, made, questions[i].choices)
         )
 
     return [found or _caught(gather, i) for i, found in enumerate(stored)]
+
+
+def _counted(outcome: Picture | EarmarkError, commission: Commission) -> Picture | EarmarkError:
+    if isinstance(outcome, Picture) and commission.attempt:
+        return outcome.replace(redrawn=commission.attempt)
+    return outcome
 
 
 def _picture_recipe(context: Context) -> tuple[Model | None, Recipe]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from earmark.exam import Question, Translation
 from earmark.stages.exam.translation.glossary import Glossary
@@ -28,7 +28,6 @@ def find_faults(question: Question, translation: Translation, glossary: Glossary
     found = text_faults(question.text, translation.question, language, glossary)
     faults = [f"the question {fault}" for fault in found]
     heard = choices_are_heard(question)
-    seen: dict[str, tuple[int, str]] = {}
     for number, (source, text) in enumerate(
         zip(question.choices, translation.choices, strict=True), 1
     ):
@@ -37,12 +36,25 @@ def find_faults(question: Question, translation: Translation, glossary: Glossary
             faults += [f"choice {number} {fault}" for fault in found]
         elif comparable(source) != comparable(text):
             faults.append(f'choice {number} is heard in the audio, and must stay "{source}"')
-        first, its_source = seen.setdefault(comparable(text), (number, source))
-        if first != number and (
-            comparable(its_source) != comparable(source) or text == translation.choices[first - 1]
-        ):
-            faults.append(f"choices {first} and {number} have become the same")
-    return faults
+    pairs = collapsed(question.choices, translation.choices)
+    return faults + [
+        f"choices {first} and {second} have become the same" for first, second in pairs
+    ]
+
+
+def collapsed(sources: Sequence[str], texts: Sequence[str]) -> list[tuple[int, int]]:
+    """The numbers of choices that read the same. Capitals count where they did in the source."""
+    seen: dict[str, list[int]] = {}
+    pairs = []
+    for at, text in enumerate(texts):
+        alike = seen.setdefault(comparable(text), [])
+        pairs += [
+            (first + 1, at + 1)
+            for first in alike
+            if comparable(sources[first]) != comparable(sources[at]) or texts[first] == text
+        ][:1]
+        alike.append(at)
+    return pairs
 
 
 def text_faults(source: str, text: str, language: Language, glossary: Glossary) -> list[str]:

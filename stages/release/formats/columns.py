@@ -69,4 +69,4 @@ def _exam(manifest: Manifest) -> dict[str, pa.DataType]:
     for code in manifest.exam.total.languages[1:] if manifest.exam else ():
         columns |= {f"question_{code}": _TEXT, f"choices_{code}": _TEXTS, f"answer_{code}": _TEXT}
     texts = ("audio_id", "transcript", "caption", "clotho", "domain", "split")
-    return columns | dict.fromkeys(texts, _TEXT) | {"left_out": _TEXTS}
+    return columns | dict.fromkeys(texts, _TEXT) | {"part_labels": _TEXTS, "left_out": _TEXTS}

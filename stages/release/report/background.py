@@ -11,7 +11,8 @@ from earmark.stages.emotion.plot import PLOT_FILE, save_plot
 from earmark.stages.release.manifest import Manifest
 from earmark.stages.review.docket import Docket
 from earmark.stages.review.forms import LEVELS_TASK
-from earmark.stages.review.report import TaskReport, review_report
+from earmark.stages.review.progress import Progress
+from earmark.stages.review.report import review_report
 from earmark.stages.review.word_errors import WordErrors
 
 # A reason may quote a path or a host, so only these words are ever shown. The first match counts.
@@ -47,7 +48,7 @@ class Background:
     in_use: int
     set_aside: Mapping[str, Counter[str]]
     """By task and reason."""
-    review: Mapping[str, TaskReport]
+    review: Mapping[str, Progress]
     reviewers: int
     word_errors: WordErrors | None
     divergence_png: bytes | None
@@ -64,7 +65,7 @@ def background_of(docket: Docket, manifest: Manifest) -> Background:
         withdrawn=Counter(_WITHDRAWN[cause] for cause in manifest.withdrawn.values()),
         in_use=len(docket.recordings),
         set_aside={task: _set_aside(docket, task) for task in tasks},
-        review={task: review.tasks[task] for task in tasks},
+        review={**{t: review.tasks[t] for t in tasks}, **(review.exam if manifest.exam else {})},
         reviewers=len(review.reviewers),
         word_errors=review.word_errors if "word_localization" in tasks else None,
         divergence_png=_plot(context, manifest),

@@ -75,13 +75,16 @@ def exam_statistics(manifest: Manifest) -> Grid | None:
 
 
 def coverage(manifest: Manifest, summaries: Mapping[str, TaskSummary]) -> Grid:
-    """An exam question is reviewed part by part, so it has only a status."""
-    rows = []
+    """An exam question is reviewed part by part, so each part has a row under the whole."""
+    rows: list[Sequence[object]] = []
     for task, summary in summaries.items():
         released = manifest.tasks[task]
         labels = [*(summary.labels[kind] for kind in _LABELS), summary.corrected]
         shown = ["–"] * len(labels) if task == EXAM else labels
         rows.append((task, released.items - released.drafts, released.drafts, *shown))
+        for part, counts in summary.parts.items():
+            columns = ("final", "draft", "reviewed", "partly-reviewed", "model-made", "corrected")
+            rows.append((f"{task}: {part}", *(counts[column] for column in columns)))
     return Grid(("Task", "Final", "Drafts", *map(str.capitalize, _LABELS), "Corrected"), rows)
 
 

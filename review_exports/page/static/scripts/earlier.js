@@ -1,8 +1,6 @@
 "use strict";
 // For adjudication: the verdicts that disagree, each of which can be taken over.
 
-const SAID = { accept: "accepted", reject: "rejected", edit: "corrected" };
-
 function showEarlier() {
   const { earlier } = session.card;
   const row = (verdict) =>

@@ -30,25 +30,10 @@ const KEYS = [
 ];
 
 function showHelp() {
-  const rows = [
+  openHelp("Listen, correct what is wrong, then accept. Reject only an item that is beyond repair.", [
     ...KEYS.map(([, shown, does]) => [shown, does]),
     ["0–9", "Pick a choice, or type a number"],
-    ["Enter", "Leave a field"],
-    ["Ctrl S", "Save the verdicts"],
-  ];
-  const row = ([key, does]) => element("div", {}, element("dt", {}, keyCap(key)), element("dd", {}, does));
-  openDialog({
-    title: "How to review",
-    body: [
-      hint(
-        "Listen, correct what is wrong, then accept. Reject only an item that is beyond repair. " +
-          "This browser keeps your work; when you are done, save the verdicts and send that file back.",
-      ),
-      element("dl.keys", {}, rows.map(row)),
-    ],
-    confirm: "Close",
-    cancel: null,
-  });
+  ]);
 }
 
 function pressKey(event) {

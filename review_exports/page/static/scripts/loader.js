@@ -27,4 +27,11 @@ function loadData(name) {
 
 // Named by content, so that a tab left open on a replaced folder cannot mix two exports.
 const cardFile = (entry) => `cards/${entry.file}`;
-const loadCard = (entry) => loadData(cardFile(entry));
+
+/** An entry with a place shares its file with others. */
+function loadedCard(entry) {
+  const data = delivered.get(cardFile(entry));
+  return entry.place === undefined ? data : data?.[entry.place];
+}
+
+const loadCard = (entry) => loadData(cardFile(entry)).then(() => loadedCard(entry));

@@ -6,10 +6,12 @@ const SPARE_ROWS = 8;
 
 const queueRows = new Map();
 
+// Not read from the page, which is slow for tens of thousands of items.
+let filter = "all";
+
 function passesFilter(entry) {
-  const { value } = byId("filter");
-  if (value === "undecided") return !isDecided(entry);
-  return value === "all" || value === entry.task;
+  if (filter === "undecided") return !isDecided(entry);
+  return filter === "all" || filter === entry.task;
 }
 
 function showQueue() {
@@ -28,6 +30,7 @@ function showQueue() {
 }
 
 function applyFilter() {
+  filter = byId("filter").value;
   drawQueue();
   const first = session.batch.entries.find(passesFilter);
   if (first && !passesFilter(session.entry) && mayLeave()) goTo(first);

@@ -35,10 +35,13 @@ function save() {
   if (!mayLeave()) return;
   const unfinished = recordsInOrder().filter(([, record]) => record.state === "unfinished");
   if (!unfinished.length) return download();
+  const unfit = unfinished.find(([, { draft }]) => draft.problem);
   openDialog({
     title: `${counted(unfinished.length, "item")} changed, but not accepted`,
     body: [hint("Corrections count once you accept them. Until then they stay in this browser only.")],
     confirm: "Accept and save",
+    // Import would refuse the whole file for one such item.
+    check: () => (unfit ? "One of them cannot be accepted as it is." : undefined),
     onconfirm() {
       for (const [entry, { draft }] of unfinished) {
         session.store.change(entry, { ...draft, decision: "accept" }, "corrected");
@@ -46,7 +49,7 @@ function save() {
       download();
     },
     others: [
-      ["Show me", () => goTo(unfinished[0][0])],
+      ["Show me", () => goTo((unfit ?? unfinished[0])[0])],
       ["Save the rest", download],
     ],
   });

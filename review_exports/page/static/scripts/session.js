@@ -36,9 +36,9 @@ async function goTo(entry, { play = byId("autoplay").checked } = {}) {
   session.store.write("position", entry.id);
   showPosition();
   try {
-    const card = delivered.get(cardFile(entry)) ?? (await loadCard(entry));
+    const card = loadedCard(entry) ?? (await loadCard(entry));
     if (session.entry !== entry) return;
-    Object.assign(session, { card, excerpt: card.excerpts[0], tool: toolsFor(card)[0] });
+    session.card = card;
   } catch (error) {
     return say(error.message);
   }
@@ -78,6 +78,8 @@ function change(draft, { message, typedIn } = {}) {
 
 function decide(decision) {
   if (!mayLeave()) return;
+  const problem = decision === "accept" && whyNotAcceptable(session.card, session.draft);
+  if (problem) return say(problem);
   const wasCorrected = changesOf(session.card, session.draft).length > 0;
   change({ ...session.draft, decision });
   const [next] = entriesAhead();

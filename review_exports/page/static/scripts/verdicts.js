@@ -15,8 +15,6 @@ function currentNumber(card, draft) {
 
 const currentChoice = (card, draft) => ({ ...card.answer, ...draft.choice });
 
-const equal = (a, b) => JSON.stringify(a) === JSON.stringify(b);
-
 function correctedAnswer(card, draft) {
   if (card.form === "words") return undefined;
   if (card.form === "spans") {
@@ -42,6 +40,9 @@ function correctionsOf(card, draft) {
   return Object.fromEntries(Object.entries(corrections).filter(([, value]) => value));
 }
 
+/** Its dialogs let no unfit correction into a draft. */
+const whyNotAcceptable = () => undefined;
+
 const fixesOf = (draft) => Object.values(draft.fixes ?? {});
 
 /** All that accepting the item would confirm, and rejecting it would drop. */
@@ -50,19 +51,9 @@ const changesOf = (card, draft) => [
   ...(card.form === "words" ? fixesOf(draft) : []),
 ];
 
-/** "unfinished" has corrections that nobody has accepted: a stray click must not become a label. */
-function stateOf(card, draft) {
-  if (draft.decision === "reject") return "rejected";
-  const corrected = changesOf(card, draft).length > 0;
-  if (draft.decision === "accept") return corrected ? "corrected" : "accepted";
-  return corrected ? "unfinished" : "open";
-}
-
 /** On a card of words the fixes are the answer, so they too wait until it is accepted. */
 const fixesToSave = (entry, { draft }) =>
   entry.form === "words" && draft.decision !== "accept" ? [] : fixesOf(draft);
-
-const DECISIONS = { accepted: "accept", corrected: "edit", rejected: "reject" };
 
 const needsCard = (entry, record) => record.state === "corrected" || entry.form === "words";
 
@@ -70,17 +61,11 @@ const needsCard = (entry, record) => record.state === "corrected" || entry.form 
 function verdictOf(batch, entry, record, card) {
   const { draft, state } = record;
   return {
-    item: entry.id,
-    content_hash: entry.content_hash,
-    decision: DECISIONS[state] ?? null,
+    ...bareVerdict(batch, entry, record),
     ...(state === "corrected" ? correctionsOf(card, draft) : {}),
     word_fixes: fixesToSave(entry, record),
     checked_words: draft.decision === "accept" && entry.form === "words" ? card.checks : [],
     added: draft.added ?? [],
-    sensitive: draft.sensitive || (record.flagSaved ? false : undefined),
-    note: draft.note?.trim() || undefined,
-    adjudicates: batch.adjudication,
-    made_at: new Date(record.changedAt).toISOString(),
   };
 }
 

@@ -1,0 +1,1 @@
+"""Sends an exam's questions, translations and images out for review, and reads them back."""

@@ -1,0 +1,1 @@
+"""What reviewers judge of an exam, and what their verdicts do to it."""
