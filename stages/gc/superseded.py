@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from earmark.stages.annotators.llm.asker import REPLY_STAGE
+from earmark.stages.exam.images.illustrating import STAGE as PICTURES_STAGE
 from earmark.stages.gc.references import References
 from earmark.storage.results import Receipt
 
@@ -87,6 +88,9 @@ def _sources(receipt: Receipt) -> set[str]:
 
 
 def _place(receipt: Receipt) -> str:
+    if receipt.recipe.stage == PICTURES_STAGE:
+        # Each run counts its way up through the attempts that reviewers have rejected.
+        return f"{PICTURES_STAGE} {receipt.inputs}"
     return f"{receipt.recipe.stage} {receipt.recipe.settings.get('language')}"
 
 

@@ -19,6 +19,7 @@ from earmark.storage.images import Images
 from earmark.storage.results import Results
 from earmark.storage.turns import Work, turn
 from earmark.storage.workspace import Workspace
+from tests.support import exam_reviewing
 from tests.support.exams import curate_exam_plainly, import_rows, row
 from tests.support.llm_server import Failure, answer
 from tests.support.recordings import TALK, WITH_AD, curate_plainly, files_of, write_noise
@@ -172,15 +173,38 @@ def test_paid_images_stay_while_a_question_lacks_its_pictures(exam, workspace, l
     assert len(llm.image_requests) == drawn + 1
 
 
-def test_a_removed_question_frees_its_parts_but_not_a_reviewers_image(exam, desk, workspace):
+def test_a_removed_question_frees_its_parts_and_a_stray_image(exam, desk, workspace):
     exam(row(), PETS)
-    own, stray = (Images(workspace.files).add(Image.new("RGB", (8, 8), c)) for c in ("red", "blue"))
-    returned = {"file": own, "fingerprints": [], "imported_at": "2026-01-01T00:00Z", "entries": []}
-    workspace.files.write("verdicts/00000001-a.json", json.dumps(returned).encode())
+    Images(workspace.files).add(Image.new("RGB", (8, 8), "red"))
     remove_questions(desk.context, ["pets"])
     assert gc(workspace).count("images") == 3
-    assert workspace.files.exists(f"images/{own}.png")
-    assert not workspace.files.exists(f"images/{stray}.png")
+    assert len(workspace.files.names("images")) == 3
+
+
+def test_a_reviewed_exam_keeps_its_redrawn_and_own_images(workspace, tmp_path, llm, monkeypatch):
+    desk = exam_reviewing.ExamDesk(workspace, tmp_path, llm, monkeypatch)
+    desk.bring(exam_reviewing.PETS, exam_reviewing.YARD)
+    rows = desk.rows()
+    desk.send_back(
+        rows["exam-image1-pets"] | {"verdict": "reject"},
+        rows["exam-image2-pets"] | {"verdict": "edit", "new_image": desk.own_image().name},
+        rows["exam-de-yard"] | {"verdict": "accept"},
+    )
+    desk.send_back(rows["exam-question-yard"] | {"verdict": "edit", "choice_1": "five"})
+    desk.curate()
+    assert len(llm.image_requests) == 4
+    desk.bring(exam_reviewing.PETS, exam_reviewing.YARD | {"question": "How many cats purr?"})
+    before, report = files_of(desk.release(unreviewed=True).folder), review_report(desk.context)
+
+    assert "results/translation" in gc(workspace)
+
+    kept, asked = stored(workspace), len(llm.requests)
+    desk.curate()
+    assert (stored(workspace), len(llm.requests), len(llm.image_requests)) == (kept, asked, 4)
+    assert files_of(desk.release(unreviewed=True).folder) == before
+    assert review_report(desk.context) == report
+    late = desk.send_back(rows["exam-image1-yard"] | {"verdict": "accept"})
+    assert late.stale == ("exam-image1-yard",)
 
 
 def test_only_audio_that_nothing_names_goes(desk, workspace, tmp_path):
