@@ -4,28 +4,36 @@ import io
 import os
 import shutil
 import uuid
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, TypeVar, cast
 
-from fsspec.core import url_to_fs
 from fsspec.implementations.local import LocalFileSystem
 from pydantic import BaseModel, ValidationError
 
 from earmark.errors import EarmarkError, explain
+from earmark.storage.object_store import ObjectStore, file_system
 
 Model = TypeVar("Model", bound=BaseModel)
+Given = TypeVar("Given")
+Found = TypeVar("Found")
 
 _UNFINISHED = "tmp"
+# As many as botocore keeps connections for.
+_REQUESTS_AT_ONCE = 10
 
 
 class Files:
     """Paths are relative to the root, with forward slashes."""
 
     def __init__(self, location: str) -> None:
-        self._fs, self._root = url_to_fs(location)
+        self._fs, self._root = file_system(location)
         self.is_local = isinstance(self._fs, LocalFileSystem)
-        self.location: str = self._root if self.is_local else location
+        self.location: str = self._root if self.is_local else location.rstrip("/")
+        if not self.is_local:
+            self._fs = ObjectStore(self._fs, self.location)
 
     def exists(self, path: str) -> bool:
         return bool(self._fs.exists(self._full(path)))
@@ -56,9 +64,7 @@ class Files:
     def write(self, path: str, content: bytes | BinaryIO) -> None:
         stream = io.BytesIO(content) if isinstance(content, bytes) else content
         if not self.is_local:
-            # An object store shows an object only once its upload is complete.
-            with self._fs.open(self._full(path), "wb") as upload:
-                shutil.copyfileobj(stream, upload)
+            self._fs.upload(self._full(path), stream)
             return
         target = Path(self._full(path))
         unfinished = Path(self._full(_UNFINISHED)) / uuid.uuid4().hex
@@ -91,9 +97,20 @@ class Files:
             ) from None
 
     def load_all(self, folder: str, kind: type[Model]) -> list[Model]:
-        """Every JSON file of a folder, by name. Hidden files are the operating system's."""
-        names = [n for n in self.names(folder) if n.endswith(".json") and not n.startswith(".")]
-        return [value for n in names if (value := self.load(f"{folder}/{n}", kind)) is not None]
+        """Every JSON file of a folder, by name."""
+        found = self.each(lambda name: self.load(f"{folder}/{name}", kind), self.json_names(folder))
+        return [value for value in found if value is not None]
+
+    def json_names(self, folder: str) -> list[str]:
+        """Hidden files are the operating system's."""
+        return [n for n in self.names(folder) if n.endswith(".json") and not n.startswith(".")]
+
+    def each(self, read: Callable[[Given], Found], among: Iterable[Given]) -> list[Found]:
+        """`read` of each, in order. Several at once if each read is a request over the network."""
+        if self.is_local:
+            return list(map(read, among))
+        with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as pool:
+            return list(pool.map(read, among))
 
     def save(self, path: str, value: BaseModel) -> None:
         self.write(path, value.model_dump_json().encode())
