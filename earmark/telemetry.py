@@ -9,6 +9,9 @@ OPT_OUTS = {
     "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
     "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
     "PYANNOTE_METRICS_ENABLED": "false",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # A head node that has opted out still reports that it has, unless it has nowhere to report to.
+    "RAY_USAGE_STATS_REPORT_URL": "",
 }
 
 

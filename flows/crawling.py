@@ -1,7 +1,11 @@
 """Crawling as a part of a flow."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from contextvars import copy_context
 from functools import partial
+from typing import TypeVar
 
 from prefect import get_run_logger, task
 from prefect.artifacts import create_markdown_artifact
@@ -13,8 +17,29 @@ from earmark.stages.markdown import table, text
 from earmark.stages.sources.refresh import StepReport, crawl_searches
 from earmark.stages.sources.youtube.api import KEY_VARIABLE, has_key
 from earmark.stages.sources.youtube.configured import configured_searches
+from earmark.storage.turns import Work, turn
 
 _MOST_LISTED = 100
+
+Found = TypeVar("Found")
+
+
+@contextmanager
+def meanwhile(context: Context, work: Callable[[], Found]) -> Iterator[Future[Found]]:
+    """Downloads in a thread of the same flow run, so that the models need not wait for them."""
+    # Taken before curating takes its own turn, since a removal takes the two in that order.
+    with ExitStack() as sources_turn, ThreadPoolExecutor(1) as pool:
+        sources_turn.enter_context(turn(context.workspace.files, Work.SOURCES))
+
+        def run() -> Found:
+            with sources_turn:
+                return work()
+
+        try:
+            yield pool.submit(copy_context().run, run)
+        except BaseException:
+            context.cancel()
+            raise
 
 
 def crawl_for(context: Context, tasks: Sequence[BlabTask]) -> StepReport | None:

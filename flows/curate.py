@@ -1,6 +1,7 @@
 """The curation flows: one for each BLAB task, and one for several tasks at once."""
 
 from collections.abc import Sequence
+from concurrent.futures import Future
 from contextvars import ContextVar
 from typing import Any
 
@@ -10,6 +11,7 @@ from prefect.runtime import flow_run
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from earmark.errors import EarmarkError
+from earmark.flows.cluster import cluster_of
 from earmark.flows.graph import draft_all
 from earmark.flows.review import export_for_review
 from earmark.flows.summary import summary_markdown
@@ -18,11 +20,12 @@ from earmark.stages.annotators.providers import annotator_for
 from earmark.stages.blab.table import TASKS, tasks_named
 from earmark.stages.blab.task import BlabTask
 from earmark.stages.context import Context, ProgressListener
-from earmark.stages.curation import RunSummary, chosen_recordings
+from earmark.stages.curation import RunSummary
+from earmark.stages.placement import placed_here
 from earmark.storage.turns import Work, turn
 from earmark.storage.workspace import Workspace
 
-# Models take turns whatever this is. The other threads wait on LLMs and on earlier steps.
+# Models take turns whatever this is. The other threads wait on LLMs.
 _THREADS = 8
 
 progress_listener: ContextVar[ProgressListener | None] = ContextVar("listener", default=None)
@@ -55,11 +58,16 @@ def open_context(
 
 
 def curate(
-    context: Context, tasks: Sequence[BlabTask], recording_ids: Sequence[str] | None = None
+    context: Context,
+    tasks: Sequence[BlabTask],
+    recording_ids: Sequence[str] | None = None,
+    crawl: Future[Any] | None = None,
 ) -> RunSummary:
-    """The body of every curation flow."""
+    """The body of every curation flow. What `crawl` adds meanwhile is drafted too."""
     with turn(context.workspace.files, Work.BLAB):
-        summaries = draft_all(context, tasks, chosen_recordings(context, recording_ids))
+        with cluster_of(context) as cluster:
+            context = context.with_settings(cluster.for_driver if cluster else placed_here(context))
+            summaries = draft_all(context, tasks, recording_ids, cluster, crawl)
         review = export_for_review(context, [task.name for task in tasks])
     summary = RunSummary(
         tasks=tuple(summaries), usage=annotator_for(context).usage(), review=review
@@ -109,11 +117,12 @@ def _flow_of(task: BlabTask) -> Flow[..., RunSummary]:
             crawl: Whether to run the task's searches first, unless recordings are named.
         """
         context = open_context(workspace, provider, model)
-        if crawl and not recordings:
-            from earmark.flows.crawling import crawl_for
+        if recordings or not crawl:
+            return curate(context, [task], recordings)
+        from earmark.flows.crawling import crawl_for, meanwhile
 
-            crawl_for(context, [task])
-        return curate(context, [task], recordings)
+        with meanwhile(context, lambda: crawl_for(context, [task])) as crawling:
+            return curate(context, [task], crawl=crawling)
 
     run.__name__ = run.__qualname__ = task.flow_name.replace("-", "_")
     return flow(

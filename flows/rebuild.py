@@ -1,4 +1,4 @@
-"""The rebuild: recheck, crawl, take verdicts, curate, and package a dated release."""
+"""The rebuild: recheck, take verdicts, crawl and curate, and package a dated release."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,7 +10,7 @@ from prefect import flow, get_run_logger
 from prefect.schedules import Cron, Schedule
 
 from earmark.errors import EarmarkError
-from earmark.flows.crawling import crawl_for, source_step
+from earmark.flows.crawling import crawl_for, meanwhile, source_step
 from earmark.flows.curate import TasksStopped, bounded_threads, curate, open_context
 from earmark.review_exports.importing import import_files
 from earmark.review_exports.outbox import local_folder, returned_files
@@ -20,6 +20,7 @@ from earmark.stages.blab.task import BlabTask
 from earmark.stages.context import Context
 from earmark.stages.curation import RunSummary
 from earmark.stages.release.dated import package_dated, series_folder
+from earmark.stages.release.unchanged import note_release, release_basis, standing_release
 from earmark.stages.sources.refresh import StepReport, add_configured_feeds, recheck_sources
 from earmark.stages.sources.youtube.configured import configured_searches
 
@@ -42,7 +43,7 @@ class RebuildIncomplete(EarmarkError):
 
 @flow(name="rebuild-dataset", task_runner=bounded_threads(), persist_result=False)
 def rebuild_dataset(workspace: str, crawl: bool = True) -> Rebuilt:
-    """Recheck the sources, crawl, import returned reviews, curate, and package a dated release.
+    """Recheck the sources, import returned reviews, crawl, curate, and package a dated release.
 
     Args:
         workspace: The workspace's folder or URL.
@@ -53,33 +54,35 @@ def rebuild_dataset(workspace: str, crawl: bool = True) -> Rebuilt:
     series_folder(context)  # A bad setting should stop the run before its hours of work.
 
     sources = [rechecked := source_step("recheck", partial(recheck_sources, context))]
-    if crawl and (crawled := crawl_for(context, tasks)):
-        sources.append(crawled)
-    if crawl and settings.feeds:
-        sources.append(source_step("feeds", partial(add_configured_feeds, context)))
     unread: tuple[str, ...] = ()
     # Before curating, whose export would send out again what has just come back.
     if (inbox := _inbox(context)) and (returned := returned_files(inbox)):
         sources.append(reviews := source_step("reviews", partial(_import, context, returned)))
         unread = reviews.warnings
 
+    def look_for_more() -> None:
+        if crawl and (crawled := crawl_for(context, tasks)):
+            sources.append(crawled)
+        if crawl and settings.feeds:
+            sources.append(source_step("feeds", partial(add_configured_feeds, context)))
+
     curation, faults = None, []
     try:
-        try:
-            curation = curate(context, tasks)
-        except TasksStopped as error:
-            curation = error.summary
-            faults.append(str(error))
+        with meanwhile(context, look_for_more) as crawling:
+            try:
+                curation = curate(context, tasks, crawl=crawling)
+            except TasksStopped as error:
+                curation = error.summary
+                faults.append(str(error))
         if unread:
             # Such a file may hold a rejection, or a sensitive flag.
             raise EarmarkError(f"Mend or remove what cannot be read in {inbox}. {unread[0]}")
-        today = datetime.now(ZoneInfo(settings.timezone)).date()
-        release, changes = package_dated(context, today, all_rechecked=not rechecked.warnings)
+        release, changes = _release(context, all_rechecked=not rechecked.warnings)
     except EarmarkError as error:
         message = " ".join([*faults, f"No release was written: {error}"])
         raise RebuildIncomplete(message, Rebuilt(tuple(sources), curation)) from None
-    get_run_logger().info("Release %s. %s", release, changes.summary)
-    rebuilt = Rebuilt(tuple(sources), curation, release, changes.summary)
+    get_run_logger().info("Release %s. %s", release, changes)
+    rebuilt = Rebuilt(tuple(sources), curation, release, changes)
     if faults:
         message = f"{release} was written, but not every task is up to date in it. {faults[0]}"
         raise RebuildIncomplete(message, rebuilt)
@@ -96,6 +99,17 @@ def schedule(settings: RebuildSettings) -> Schedule | None:
             f"rebuild.cron is {settings.cron!r}, which is no cron schedule. "
             'Give minute, hour, day, month and weekday, as in "0 3 1 * *".'
         ) from None
+
+
+def _release(context: Context, all_rechecked: bool) -> tuple[Path, str]:
+    """Its folder, and a line on what has changed."""
+    basis = release_basis(context, all_rechecked)
+    if standing := standing_release(context, basis):
+        return standing, "Nothing has changed since this release, so no other was written."
+    today = datetime.now(ZoneInfo(context.settings.rebuild.timezone)).date()
+    release, changes = package_dated(context, today, all_rechecked)
+    note_release(context, basis, release)
+    return release, changes.summary
 
 
 def _inbox(context: Context) -> Path | None:

@@ -31,6 +31,12 @@ class Context:
         self._made: dict[tuple[Any, ...], Any] = {}
         self._locks: dict[tuple[Any, ...], threading.Lock] = {}
 
+    def with_settings(self, settings: Settings) -> "Context":
+        """For a part of the same run: it has the same listener, and is interrupted with it."""
+        other = Context(self.workspace, settings, self._on_progress)
+        other._cancelled = self._cancelled
+        return other
+
     def once(self, make: Callable[..., Made], *arguments: Any) -> Made:
         """`make(self, *arguments)`, called once per run.
 

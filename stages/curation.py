@@ -13,6 +13,7 @@ from earmark.stages.annotators.interface import Usage
 from earmark.stages.blab.task import BlabTask, Step
 from earmark.stages.context import Context
 from earmark.storage.drafts import DraftEntry
+from earmark.storage.results import NotStored
 from earmark.value import Value
 
 _log = logging.getLogger(__name__)
@@ -25,6 +26,8 @@ class Outcome(Value):
     reason: str | None = None
     key: str | None = None
     items: int = 0
+    fatal: bool = False
+    """The step may not be tried again in this process, so nothing that follows it goes ahead."""
 
 
 class TaskSummary(Value):
@@ -101,6 +104,8 @@ def isolated(context: Context, work: Callable[[], Outcome]) -> Outcome:
     try:
         context.check_cancelled()
         return work()
+    except NotStored:
+        raise
     except SetAside as error:
         return Outcome(state="set_aside", reason=str(error))
     except Unavailable as error:

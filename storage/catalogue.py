@@ -20,6 +20,10 @@ class Catalogue:
     def active(self) -> list[Recording]:
         return [recording for recording in self.all() if recording.withdrawn is None]
 
+    def ids(self) -> list[str]:
+        """Without reading any of them."""
+        return [name.removesuffix(".json") for name in self._files.json_names("recordings")]
+
     def get(self, recording_id: str) -> Recording | None:
         return self._files.load(f"recordings/{recording_id}.json", Recording)
 

@@ -1,6 +1,7 @@
 """Stage results, stored under the hash of their recipe and inputs."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -19,6 +20,21 @@ from earmark.value import Value
 Result = TypeVar("Result", bound=BaseModel)
 
 _inputs_at_work: ContextVar[tuple[str, ...]] = ContextVar("inputs_at_work", default=())
+_recalled: ContextVar[dict[str, "Stored[Any]"] | None] = ContextVar("recalled", default=None)
+
+
+class NotStored(Exception):
+    """Raised inside `stored_only`, in place of computing."""
+
+
+@contextmanager
+def stored_only() -> Iterator[None]:
+    """Inside it, this thread computes nothing, and reads and parses each result once."""
+    outer = _recalled.set({})
+    try:
+        yield
+    finally:
+        _recalled.reset(outer)
 
 
 class Receipt(Value):
@@ -86,10 +102,19 @@ class Results:
         """
         digests = tuple(i.digest if isinstance(i, Stored) else i for i in inputs)
         key = f"{recipe.stage}/{digest(recipe, digests)[:32]}"
-        receipt, body = self._read(key) or self._compute(key, recipe, digests, compute)
+        lineage, recalled = (*lineage_of(inputs), recipe), _recalled.get()
+        if recalled and key in recalled and recalled[key].lineage == lineage:
+            return recalled[key]
+        found = self._read(key)
+        if found is None and recalled is not None:
+            raise NotStored(key)
+        receipt, body = found or self._compute(key, recipe, digests, compute)
         if receipt.set_aside:
             raise SetAside(body.decode())
-        return Stored(key, receipt.digest, (*lineage_of(inputs), recipe), kind, body)
+        stored = Stored(key, receipt.digest, lineage, kind, body)
+        if recalled is not None:
+            recalled[key] = stored
+        return stored
 
     def load(self, key: str, kind: type[Result]) -> Result:
         """A result that something else refers to by key."""

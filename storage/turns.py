@@ -64,4 +64,5 @@ def _lock(files: Files, work: Work) -> FileLock:
     else:
         # An object store has no locks, so these hold among one user's runs on one machine.
         folder = user_cache_path("earmark") / "locks" / digest(files.location.rstrip("/"))[:16]
-    return FileLock(folder / f"{work.name.lower()}.lock")
+    # A turn may end in another thread than the one that took it.
+    return FileLock(folder / f"{work.name.lower()}.lock", thread_local=False)

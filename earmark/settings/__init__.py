@@ -20,6 +20,7 @@ from earmark.settings.emotion import EmotionSettings
 from earmark.settings.entities import EntitySettings
 from earmark.settings.images import ImageSettings
 from earmark.settings.mini import MiniSettings
+from earmark.settings.ray import RaySettings
 from earmark.settings.release import ReleaseSettings
 from earmark.settings.review import ReviewSettings
 from earmark.settings.sources import SourcesSettings
@@ -38,6 +39,7 @@ class Settings(BaseSettings):
     crawl: CrawlSettings = CrawlSettings()
     download: DownloadSettings = DownloadSettings()
     compute: ComputeSettings = ComputeSettings()
+    ray: RaySettings = RaySettings()
     asr: AsrSettings = AsrSettings()
     alignment: AlignmentSettings = AlignmentSettings()
     diarization: DiarizationSettings = DiarizationSettings()

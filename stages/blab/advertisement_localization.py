@@ -80,5 +80,5 @@ def left_out(item: Item, settings: Settings) -> str | None:
     return "no ad, and ads.release_without_ads is off"
 
 
-FIND_ADS = Step("find-ads", find_ads, after=(TRANSCRIBE,))
+FIND_ADS = Step("find-ads", find_ads, after=(TRANSCRIBE,), annotates=True)
 TASK = BlabTask(NAME, "curate-ad-localization", (FIND_ADS,), draft, row, left_out)

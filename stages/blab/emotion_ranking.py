@@ -129,7 +129,7 @@ def report(context: Context) -> str:
     return plot + steps.notices(context)
 
 
-READ_EMOTION = Step("read-emotion", read_emotion, after=(steps.FIND_SEGMENTS,))
+READ_EMOTION = Step("read-emotion", read_emotion, after=(steps.FIND_SEGMENTS,), annotates=True)
 TASK = BlabTask(
     NAME,
     "curate-emotion-ranking",

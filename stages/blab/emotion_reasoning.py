@@ -176,7 +176,7 @@ class _Questions:
         )
 
 
-NAME_SPEAKERS = Step("name-speakers", name_speakers, after=(steps.FIND_SEGMENTS,))
+NAME_SPEAKERS = Step("name-speakers", name_speakers, after=(steps.FIND_SEGMENTS,), annotates=True)
 TASK = BlabTask(
     NAME,
     "curate-emotion-reasoning",

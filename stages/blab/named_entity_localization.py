@@ -175,7 +175,7 @@ def _current_findings(context: Context) -> Iterator[EntityFindings]:
             yield context.results.load(key, EntityFindings)
 
 
-FIND_ENTITIES = Step("find-entities", find_entities, after=(TRANSCRIBE,))
+FIND_ENTITIES = Step("find-entities", find_entities, after=(TRANSCRIBE,), annotates=True)
 TASK = BlabTask(
     NAME,
     "curate-ne-localization",

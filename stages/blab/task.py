@@ -30,6 +30,8 @@ class Step:
     after: tuple["Step", ...] = ()
     after_trying: tuple["Step", ...] = ()
     """Run first too, but this step goes ahead whatever comes of them."""
+    annotates: bool = False
+    """Whether it asks the annotator, which may be an LLM, and not a model of its own."""
 
 
 def question_then_format(item: Item, answer_format: str) -> Row:

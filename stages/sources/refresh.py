@@ -36,9 +36,9 @@ def recheck_sources(context: Context) -> StepReport:
 
 
 def crawl_searches(context: Context, searches: Sequence[Search]) -> StepReport:
+    """The caller holds the turn for `Work.SOURCES`."""
     try:
-        with turn(context.workspace.files, Work.SOURCES):
-            report = crawl(context, Intake(context.workspace), searches)
+        report = crawl(context, Intake(context.workspace), searches)
     except EarmarkError as error:
         return StepReport("Crawl: not run.", warnings=(f"The crawl was not run: {error}",))
     added = sum(len(search.added) for search in report.searches)
@@ -52,11 +52,7 @@ def crawl_searches(context: Context, searches: Sequence[Search]) -> StepReport:
 
 
 def add_configured_feeds(context: Context) -> StepReport:
-    with turn(context.workspace.files, Work.SOURCES):
-        return _add_feeds(context)
-
-
-def _add_feeds(context: Context) -> StepReport:
+    """The caller holds the turn for `Work.SOURCES`."""
     intake, changes = Intake(context.workspace), Counter[str]()
     refusals, warnings = [], []
     for feed in context.settings.rebuild.feeds:

@@ -1,0 +1,26 @@
+"""Settles what depends on the device once per run, and not once per recording."""
+
+from ctypes.util import find_library
+
+from earmark.errors import Unavailable
+from earmark.settings import Settings
+from earmark.stages.compute import device
+from earmark.stages.context import Context
+from earmark.stages.speech.recognition import _DEFAULT_MODELS
+
+
+def placed_on(settings: Settings, where: str) -> Settings:
+    """With these, finding a stored transcript needs neither PyTorch nor the models' turn."""
+    if settings.asr.model == "auto":
+        settings = settings.overridden("asr", model=_DEFAULT_MODELS[where])
+    return settings.overridden("compute", device=where)
+
+
+def placed_here(context: Context) -> Settings:
+    # Importing PyTorch takes seconds, and it can find no GPU without NVIDIA's driver.
+    if context.settings.compute.device == "auto" and not any(map(find_library, ("cuda", "nvcuda"))):
+        return placed_on(context.settings, "cpu")
+    try:
+        return placed_on(context.settings, device(context))
+    except Unavailable:
+        return context.settings  # The tasks that need the GPU say so, and the others finish.

@@ -1,0 +1,72 @@
+"""Finds the work that a recording still needs, by running its stages on stored results alone.
+
+They are the very functions that do the work, so whatever would make a stage run again shows here.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from earmark.recording import Recording
+from earmark.stages.blab.task import BlabTask, Step
+from earmark.stages.context import Context
+from earmark.stages.curation import Outcome, run_draft, run_step, unfit_length, unready
+from earmark.storage.results import NotStored, stored_only
+
+Node = Step | BlabTask
+
+
+@dataclass
+class Plan:
+    recording: Recording
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    """Of the tasks and steps that are settled, by name."""
+    to_do: list[Node] = field(default_factory=list)
+    """Each comes after those that it needs."""
+
+    def is_due(self, node: Node) -> bool:
+        return all(step.name in self.outcomes for step in (*node.after, *node.after_trying))
+
+    def obstacle(self, node: Node) -> Outcome | None:
+        """What became of an earlier step, if that rules this one out."""
+        needed = [self.outcomes[step.name] for step in node.after]
+        fatal = [o for step in node.after_trying if (o := self.outcomes[step.name]).fatal]
+        return next((outcome for outcome in (*needed, *fatal) if outcome.state != "done"), None)
+
+
+def plan_for(context: Context, tasks: Sequence[BlabTask], recording: Recording) -> Plan:
+    plan, seen = Plan(recording), set[str]()
+
+    def visit(node: Node) -> None:
+        if node.name in seen:
+            return
+        seen.add(node.name)
+        try:
+            plan.outcomes[node.name] = run_node(context, node, recording)
+        except NotStored:
+            for step in (*node.after, *node.after_trying):
+                visit(step)
+            plan.to_do.append(node)
+
+    for task in tasks:
+        if skipped := unfit_length(task, recording, context.settings) or unready(context, task):
+            plan.outcomes[task.name] = skipped
+    with stored_only():
+        for task in tasks:
+            if task.name not in plan.outcomes:
+                visit(task)
+    return plan
+
+
+def run_node(context: Context, node: Node, recording: Recording) -> Outcome:
+    if isinstance(node, Step):
+        return run_step(context, node, recording)
+    return run_draft(context, node, recording)
+
+
+def is_stored(context: Context, node: Node, recording: Recording) -> bool:
+    try:
+        with stored_only():
+            run_node(context, node, recording)
+    except NotStored:
+        return False
+    return True

@@ -1,0 +1,59 @@
+from pathlib import Path
+
+import pytest
+
+from earmark.stages.blab.table import tasks_named
+from earmark.stages.context import Context
+from earmark.stages.planning import plan_for
+from tests.support.recordings import WITH_AD, add_scripted, curate_plainly, files_of
+
+ADS, WORDS = "advertisement_localization", "word_localization"
+
+
+@pytest.fixture
+def recording(workspace, tmp_path, llm):
+    return add_scripted(workspace, tmp_path, "show", WITH_AD)
+
+
+def to_do(workspace, recording):
+    plan = plan_for(Context(workspace), tasks_named([WORDS, ADS]), recording)
+    return [node.name for node in plan.to_do]
+
+
+def test_planning_computes_nothing_and_a_finished_recording_needs_nothing(workspace, recording):
+    before = files_of(Path(workspace.location))
+    assert to_do(workspace, recording) == ["transcribe", WORDS, "find-ads", ADS]
+    assert files_of(Path(workspace.location)) == before
+    curate_plainly(workspace, WORDS, ADS)
+    assert to_do(workspace, recording) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "needed"),
+    [
+        ("prompts/ads.j2", "Find the ads.", ["find-ads", ADS]),
+        (f"prompts/questions/{WORDS}.txt", "When is each word said?", [WORDS]),
+        ("earmark.toml", "[blab]\nseed = 77", [WORDS, ADS]),
+        ("earmark.toml", "[ads]\nchunk_sentences = 17", ["find-ads", ADS]),
+        ("earmark.toml", "[mini]", []),
+    ],
+)
+def test_an_edit_is_noticed(workspace, recording, path, content, needed):
+    curate_plainly(workspace, WORDS, ADS)
+    workspace.files.write(path, content.encode())
+    assert to_do(workspace, recording) == needed
+
+
+def test_another_model_is_noticed(workspace, recording, monkeypatch):
+    curate_plainly(workspace, WORDS, ADS)
+    monkeypatch.setenv("EARMARK_ANNOTATOR__MODEL", "another")
+    assert to_do(workspace, recording) == ["find-ads", ADS]
+
+
+@pytest.mark.parametrize("harm", [Path.unlink, lambda f: f.write_bytes(f.read_bytes()[:-1] + b" ")])
+@pytest.mark.parametrize(("stage", "first"), [("transcript", "transcribe"), (ADS, ADS)])
+def test_a_deleted_or_damaged_result_is_noticed(workspace, recording, harm, stage, first):
+    curate_plainly(workspace, WORDS, ADS)
+    [file] = Path(workspace.location, "results", stage).iterdir()
+    harm(file)
+    assert to_do(workspace, recording)[0] == first
