@@ -1,0 +1,152 @@
+"""A real Ray cluster and a real S3 server, both on loopback."""
+
+import io
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+import soundfile
+from typer.testing import CliRunner
+
+from earmark.cli.main import app
+from earmark.errors import EarmarkError, Unavailable
+from earmark.flows.cluster import Share, share_of
+from earmark.flows.curate import curate_blab
+from earmark.settings.speech import ComputeSettings
+from earmark.stages.context import Context
+from earmark.stages.release.package import package
+from earmark.stages.speech import recognition
+from earmark.storage.files import Files
+from earmark.storage.workspace import Workspace
+from examples.make_podcast import RATE, speak
+from tests.support.ray_cluster import family, ray_cluster
+from tests.support.recordings import TALK, add_file, curate_plainly, files_of, write_scripted
+from tests.support.seaweed import BUCKET, free_ports, s3_server
+
+TASKS = ["word_localization", "advertisement_localization"]
+SAID = ["Our sponsor sells warm socks.", "We walked along the river.", "It rained all day."]
+
+
+@pytest.fixture(scope="module")
+def _s3(tmp_path_factory):
+    with s3_server(tmp_path_factory.mktemp("s3")):
+        yield
+
+
+@pytest.fixture
+def url(_s3, tmp_path):
+    return f"s3://{BUCKET}/{tmp_path.name}"
+
+
+def kill_a_worker_at_work(head, finished):
+    """One that has begun to load its models. Returns its id."""
+    while not finished.wait(0.2):
+        for pid in family(head):
+            with suppress(OSError):
+                busy = Path(f"/proc/{pid}/cmdline").read_bytes().startswith(b"ray::transcribe")
+                if busy and "libtorch" in Path(f"/proc/{pid}/maps").read_text():
+                    os.kill(pid, signal.SIGKILL)
+                    return pid
+    return None
+
+
+@pytest.mark.models
+def test_the_release_is_a_local_runs_though_a_worker_is_killed(
+    workspace, url, tmp_path, llm, prefect_server, monkeypatch
+):
+    monkeypatch.setenv("EARMARK_COMPUTE__THREADS", "1")
+    remote = Workspace(url)
+    for number, sentence in enumerate(SAID):
+        soundfile.write(file := tmp_path / f"{number}.wav", speak("host", sentence), RATE)
+        for each in (workspace, remote):
+            each.files.write("earmark.toml", b'asr = {model="openai/whisper-tiny", language="en"}')
+            add_file(each, file)
+    curate_plainly(workspace, *TASKS)
+    package(Context(workspace), tmp_path / "local", unreviewed=True)
+    needed = len(llm.requests)
+
+    monkeypatch.setattr(recognition, "_load", lambda _: pytest.fail("The driver listened."))
+    finished = threading.Event()
+    with ray_cluster() as (address, head), ThreadPoolExecutor(1) as pool:
+        monkeypatch.setenv("EARMARK_RAY__ADDRESS", address)
+        monkeypatch.setenv("EARMARK_REVIEW__OUTBOX", str(tmp_path / "outbox"))
+        killed = pool.submit(kill_a_worker_at_work, head, finished)
+        try:
+            summary = curate_blab(url, TASKS)
+        finally:
+            finished.set()
+    assert killed.result()
+    assert [(task.items, task.set_aside) for task in summary.tasks] == [(3, ())] * 2
+    assert (summary.usage.requests, "items: 6" in summary.review) == (needed, True)
+    package(Context(remote), tmp_path / "remote", unreviewed=True)
+    assert files_of(tmp_path / "remote") == files_of(tmp_path / "local")
+
+
+def test_the_commands_work_on_s3_or_say_why_not(url, tmp_path, prefect_server):
+    def earmark(*arguments):
+        line = ["-w", f"{url}/", *map(str, arguments)]
+        done = CliRunner().invoke(app, line, catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return done.output
+
+    audio, transcript = write_scripted(tmp_path, "talk", TALK[:3])
+    earmark("init")
+    earmark("add", audio, "--transcript", transcript, "--license", "CC0-1.0")
+    assert "Set review.outbox to an absolute path" in earmark("curate", TASKS[0])
+    assert TASKS[0] in earmark("status")
+    earmark("review", "export", "--format", "csv", "--out", tmp_path / "review")
+    earmark("package", "--out", tmp_path / "release", "--unreviewed")
+    with pytest.raises(EarmarkError, match=r"Set rebuild\.folder to an absolute"):
+        earmark("rebuild")
+    earmark("gc")
+    earmark("remove", audio)
+    assert Files(url).names("audio") == Files(url).names("results/transcript") == []
+
+
+def test_a_broken_upload_leaves_the_earlier_object_and_a_whole_one_replaces_it(url):
+    class Breaking(io.BytesIO):
+        def read(self, size=-1):
+            return super().read(size) or 1 / 0
+
+    files, large = Files(url), os.urandom(17 * 2**20)
+    files.write("audio/a", b"earlier")
+    with pytest.raises(OSError, match="division"):
+        files.write("audio/a", Breaking(large))
+    with files.open("audio/a") as file:
+        assert file.read() == b"earlier"
+    files.write("audio/a", io.BytesIO(large))
+    with files.open("audio/a") as file:
+        assert file.read() == large
+
+
+def test_a_missing_cluster_is_named(workspace, prefect_server, monkeypatch):
+    monkeypatch.setenv("EARMARK_RAY__ADDRESS", f"127.0.0.1:{free_ports(1)[0]}")
+    with pytest.raises(Unavailable, match="No Ray cluster answers"):
+        curate_blab(workspace.location)
+    monkeypatch.setenv("EARMARK_RAY__ADDRESS", "auto")
+    with pytest.raises(EarmarkError, match="HOST:PORT"):
+        workspace.settings()
+
+
+@pytest.mark.parametrize(
+    ("nodes", "compute", "share"),
+    [
+        ([{}, {"CPU": 8}, {"CPU": 16}], {}, Share(cores=8, gpus=0, workers=3)),
+        ([{"CPU": 8}, {"CPU": 3}], {"threads": 4}, Share(cores=4, gpus=0, workers=2)),
+        ([{"CPU": 2}, {"CPU": 16, "GPU": 2}], {}, Share(cores=8, gpus=1, workers=2)),
+        ([{"CPU": 16, "GPU": 2}], {"threads": 1}, Share(cores=1, gpus=1, workers=2)),
+        ([{"CPU": 16, "GPU": 2}], {"device": "cpu"}, Share(cores=16, gpus=0, workers=1)),
+    ],
+)
+def test_no_core_or_gpu_is_shared(nodes, compute, share):
+    assert share_of(nodes, ComputeSettings(**compute)) == share
+
+
+@pytest.mark.parametrize("compute", [{"device": "cuda"}, {"threads": 9}])
+def test_work_that_no_node_could_take_is_refused(compute):
+    with pytest.raises(Unavailable, match="No node"):
+        share_of([{"CPU": 8}], ComputeSettings(**compute))
