@@ -15,6 +15,8 @@ class DiarizationSettings(Section):
     model: str = "pyannote/speaker-diarization-community-1"
     """A pyannote.audio pipeline: a Hub id or a folder with a config.yaml. The default is gated:
     accept its terms on its Hub page, and set HF_TOKEN."""
+    step: float = Field(default=0.3, ge=0.05, le=0.5)
+    """How far the window moves on, as a share of its length. pyannote's own default is 0.1."""
     release_min_speakers: int = Field(default=1, ge=0)
     """Speaker number items with fewer speakers are not released. The count is never forced."""
     release_max_speakers: int = Field(default=1000, ge=1)

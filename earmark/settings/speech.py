@@ -29,7 +29,7 @@ class AsrSettings(Section):
     beam_size: int = Field(default=5, ge=1)
     """Hypotheses kept while decoding."""
     batch_size: int = Field(default=8, ge=1)
-    """Stretches of 30 s decoded at once. Lower it if memory runs out."""
+    """Stretches of 30 s decoded at once. It is halved whenever the GPU's memory runs out."""
 
 
 class AlignmentSettings(Section):
@@ -38,5 +38,5 @@ class AlignmentSettings(Section):
     models: dict[str, str] = Field(default={})
     """A wav2vec2 model per language, such as {cy = "owner/model"}, in place of the default."""
     engine: Literal["tuned", "stock"] = "tuned"
-    """With "tuned", the model sees short windows, in 16-bit floats where the processor has them.
-    "stock" runs it as WhisperX does."""
+    """With "tuned", the model sees short windows, in 16-bit floats where the processor has them,
+    and the search is vectorised. "stock" runs both as WhisperX does."""

@@ -22,7 +22,8 @@ _BREAK_MS = 1_000
 _SILENT_DB = -55
 # Below the loud parts: what is plainly heard, and what a listener might still count.
 _PLAIN_DB, _FAINT_DB = 20, 30
-_MOST_FAINT_MS = 2_000
+# With the rounding to whole seconds, this stays within the scorer's 2 s.
+_MOST_FAINT_MS = 1_500
 
 
 def between(speech: Iterable[Span], whole: Span) -> list[Span]:

@@ -9,7 +9,7 @@ from earmark.provenance import Recipe
 from earmark.recording import Recording
 from earmark.span import Span, merged
 from earmark.stages.audio.samples import open_samples
-from earmark.stages.compute import device, model_turn
+from earmark.stages.compute import device, model_turn, threads
 from earmark.stages.context import Context
 from earmark.stages.hub import Model, pin
 from earmark.stages.speakers.doubts import resemblances, strangers
@@ -31,7 +31,8 @@ _HEARING_SHARE = 0.97
 
 def diarize(context: Context, recording: Recording) -> Stored[Diarization]:
     model = _pinned(context)
-    recipe = Recipe(stage="diarization", version=1, models=(model.ref,))
+    settings = {"step": context.settings.diarization.step}
+    recipe = Recipe(stage="diarization", version=1, settings=settings, models=(model.ref,))
     return context.results.obtain(
         recipe, [recording.id], Diarization, lambda: _compute(context, recording, model)
     )
@@ -55,7 +56,7 @@ def _pinned(context: Context) -> Model:
 def _load(context: Context, model: Model) -> "Diarizer":
     from earmark.stages.speakers.pyannote_pipeline import Diarizer
 
-    return Diarizer(model, device(context))
+    return Diarizer(model, device(context), context.settings.diarization.step, threads(context))
 
 
 def _compute(context: Context, recording: Recording, model: Model) -> Diarization:

@@ -25,6 +25,7 @@ from earmark.recording import SAMPLE_RATE
 from earmark.span import Span
 from earmark.stages.audio.samples import Samples
 from earmark.stages.hub import Model
+from earmark.stages.speakers.pyannote_embedding import Embedder
 from earmark.stages.speakers.windows import NOBODY, Labels, Vectors, Windows
 
 _FILES = ("*.yaml", "*.bin", "*.ckpt", "*.safetensors", "*.npz", "*.onnx")
@@ -36,17 +37,19 @@ _SEGMENTATION_SHARE = 0.15
 
 
 class Diarizer:
-    def __init__(self, model: Model, device: str) -> None:
-        self._pipeline = _load(model, device)
+    def __init__(self, model: Model, device: str, step: float, threads: int) -> None:
+        self._pipeline = load_pipeline(model, device, step)
         self._segmenter = self._pipeline._segmentation
+        self._embedder = Embedder(self._pipeline, threads)
         self.exclusive = bool(self._pipeline.clustering.constrained_assignment)
         """Whether the pipeline takes two people in one window for different voices."""
 
     def hear(self, samples: Samples, start_ms: int, on_share: Callable[[float], None]) -> Windows:
-        def hook(step: str, _: object, completed: int = 0, total: int = 1) -> None:
-            share = min(1, completed / max(1, total))
-            first = _SEGMENTATION_SHARE
-            on_share(first * share if step == "segmentation" else first + (1 - first) * share)
+        def hook(*_: object, completed: int = 0, total: int = 1) -> None:
+            on_share(_SEGMENTATION_SHARE * min(1, completed / max(1, total)))
+
+        def on_embedded(share: float) -> None:
+            on_share(_SEGMENTATION_SHARE + (1 - _SEGMENTATION_SHARE) * share)
 
         # Given a waveform, pyannote decodes nothing, and so needs no FFmpeg libraries.
         file = {"waveform": torch.from_numpy(samples)[None], "sample_rate": SAMPLE_RATE, "uri": ""}
@@ -55,17 +58,12 @@ class Diarizer:
             threshold = self._pipeline.segmentation.threshold
             found = binarize(found, onset=threshold, initial_state=False)
         active = found.data > 0.5
-        embeddings = np.full((*active.shape[::2], self._pipeline._embedding.dimension), np.nan)
-        if active.any():
-            apart = self._pipeline.embedding_exclude_overlap
-            embeddings = self._pipeline.get_embeddings(file, found, apart, hook=hook)
-            embeddings[~active.any(axis=1)] = np.nan
         offsets = np.arange(len(active)) * self._segmenter.step * 1000
         return Windows(
             starts_ms=start_ms + offsets.round().astype(np.int64),
             length_ms=round(self._segmenter.duration * 1000),
             active=active,
-            embeddings=embeddings.astype(np.float32),
+            embeddings=self._embedder.embed(samples, active, on_embedded),
         )
 
     def voices(self, windows: Windows) -> Vectors:
@@ -107,7 +105,8 @@ class Diarizer:
         return SlidingWindowFeature(windows.active.astype(np.float32), grid)
 
 
-def _load(model: Model, device: str) -> Any:
+def load_pipeline(model: Model, device: str, step: float) -> Any:
+    """`step` is the share of its length by which the window moves on."""
     folder = model.folder(_FILES)
     try:
         pipeline = Pipeline.from_pretrained(_config(folder))
@@ -119,6 +118,12 @@ def _load(model: Model, device: str) -> Any:
             f"Cannot load {model.ref.name}: {cause}. Set {model.setting} to a pyannote.audio "
             "diarization pipeline: a Hub id, or a whole copy of its folder."
         ) from None
+    segmenter, clustering = pipeline._segmentation, pipeline.clustering
+    if hasattr(clustering, "min_cluster_size"):
+        # It is counted in windows, and must stand for as many seconds as before.
+        fewer = segmenter.step / (step * segmenter.duration)
+        clustering.min_cluster_size = max(1, round(clustering.min_cluster_size * fewer))
+    segmenter.step = step * segmenter.duration
     return pipeline.to(torch.device(device))
 
 

@@ -1,5 +1,6 @@
 """The stages that listen: where the speech is, in which language, and what it says."""
 
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ from earmark.provenance import Recipe
 from earmark.recording import Recording
 from earmark.span import Span
 from earmark.stages.audio.samples import SampleReader, open_samples
+from earmark.stages.batches import in_batches
 from earmark.stages.compute import device, model_turn, threads
 from earmark.stages.context import Context
 from earmark.stages.hub import Model, pin
@@ -65,7 +67,7 @@ def find_speech(context: Context, recording: Recording) -> Stored[Speech]:
 
     recipe = Recipe(
         stage="speech",
-        version=1,
+        version=2,
         settings={"language": language, "whisperx": WHISPERX_VERSION},
         models=(whisper_model(context).ref,),
     )
@@ -80,10 +82,13 @@ def recognise(context: Context, recording: Recording, speech: Stored[Speech]) ->
         texts: list[str] = []
         with model_turn(context), open_samples(context.workspace, recording.audio) as reader:
             whisper = context.once(_load)
-            for start in range(0, len(chunks), settings.batch_size):
-                report(context, "recognition", recording, start / len(chunks))
-                batch = chunks[start : start + settings.batch_size]
-                texts += whisper.decode([reader.read(chunk) for chunk in batch], language)
+
+            def decode(batch: Sequence[Span]) -> list[str]:
+                report(context, "recognition", recording, len(texts) / len(chunks))
+                return whisper.decode([reader.read(chunk) for chunk in batch], language)
+
+            for text in in_batches(decode, chunks, settings.batch_size):
+                texts.append(text)
         return _without_loops(dict(zip(chunks, texts, strict=True)), language)
 
     recipe = Recipe(

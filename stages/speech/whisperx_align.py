@@ -6,6 +6,7 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
+from statistics import fmean
 from types import SimpleNamespace
 from typing import Any
 
@@ -16,6 +17,7 @@ from earmark.errors import Unavailable
 from earmark.recording import SAMPLE_RATE, SAMPLES_PER_MS
 from earmark.span import Span
 from earmark.stages.audio.samples import Samples
+from earmark.stages.speech.forced_alignment import Timed, time_words
 from earmark.transcript import join_words, split_words
 
 _FRAME_SAMPLES = 320
@@ -23,6 +25,8 @@ _SHORTEST_INPUT = 400
 # Attention costs the square of the window. Each sees a little of its neighbours, for context.
 _WINDOW_FRAMES = 500
 _CONTEXT_FRAMES = 25
+
+_Found = Sequence[Timed | None] | None
 
 # `align` downloads NLTK's sentence splitter mid-run, which fails offline. Earmark splits
 # sentences itself, so `align` gets a splitter that finds a single one.
@@ -51,10 +55,26 @@ class Aligner:
         """Where each word is, given the parts it is spoken as; None where that is not found."""
         language = self._metadata["language"]
         pieces = [split_words(" ".join(parts), language) for parts in words]
-        text = join_words((piece for word in pieces for piece in word), language)
-        if not text or len(samples) < _SHORTEST_INPUT:
+        in_order = [piece for word in pieces for piece in word]
+        if not in_order or len(samples) < _SHORTEST_INPUT:
             return [None] * len(words)
         logits = self._logits(torch.from_numpy(samples)[None])
+        search = self._tuned_search if self._tuned else self._stock_search
+        found = search(logits, samples, in_order)
+        if found is None or len(found) != len(in_order):
+            return [None] * len(words)
+        best = logits[0].argmax(-1).tolist()
+        remaining = iter(found)
+        return [self._joined(list(islice(remaining, len(word))), best) for word in pieces]
+
+    def _tuned_search(self, logits: Any, samples: Samples, words: list[str]) -> _Found:
+        gap = "" if self._metadata["language"] in alignment.LANGUAGES_WITHOUT_SPACES else "|"
+        heard = logits[0].log_softmax(-1).numpy()
+        seconds = len(samples) / SAMPLE_RATE
+        return time_words(heard, seconds, words, gap, self._metadata["dictionary"])
+
+    def _stock_search(self, logits: Any, samples: Samples, words: list[str]) -> _Found:
+        text = join_words(words, self._metadata["language"])
         found = alignment.align(
             [{"start": 0, "end": len(samples) / SAMPLE_RATE, "text": text}],
             lambda _: SimpleNamespace(logits=logits),
@@ -62,17 +82,14 @@ class Aligner:
             samples,
             "cpu",
         )["word_segments"]
-        if len(found) != sum(map(len, pieces)):
-            return [None] * len(words)
-        best = logits[0].argmax(-1).tolist()
-        remaining = iter(found)
-        return [self._joined(list(islice(remaining, len(word))), best) for word in pieces]
-
-    def _joined(self, pieces: list[dict[str, float]], best: list[int]) -> Placed | None:
         # WhisperX gives no score where it has interpolated the times.
-        if not pieces or any("score" not in piece for piece in pieces):
+        return [Timed(w["start"], w["end"], w["score"]) if "score" in w else None for w in found]
+
+    def _joined(self, found: list[Timed | None], best: list[int]) -> Placed | None:
+        pieces = [piece for piece in found if piece]
+        if not pieces or len(pieces) < len(found):
             return None
-        span = Span.from_seconds(pieces[0]["start"], pieces[-1]["end"])
+        span = Span.from_seconds(pieces[0].start_s, pieces[-1].end_s)
         first, last = (ms * SAMPLES_PER_MS // _FRAME_SAMPLES for ms in (span.start_ms, span.end_ms))
         frames = best[first:last]
         changes = (
@@ -80,7 +97,7 @@ class Aligner:
         )
         return Placed(
             span=span,
-            score=round(sum(float(piece["score"]) for piece in pieces) / len(pieces), 3),
+            score=round(fmean(piece.score for piece in pieces), 3),
             heard="".join(self._letters.get(index, "") for index in changes),
         )
 

@@ -22,12 +22,16 @@ from earmark.span import Span
 from earmark.stages.audio.samples import Samples
 
 _CHUNK_SECONDS = 30
+# Of the voice detector's window. WhisperX's tenth has it hear every moment ten times.
+_DETECTOR_STEP = 0.5
 
 
 class Whisper:
     def __init__(self, pipeline: Any) -> None:
         self._pipeline = pipeline
         self._model = pipeline.model
+        detector = pipeline.vad_model.vad_pipeline._segmentation
+        detector.step = _DETECTOR_STEP * detector.duration
 
     def speech_chunks(self, samples: Samples) -> list[Span]:
         """Stretches of speech of up to 30 s, counted from the first sample."""

@@ -90,6 +90,32 @@ def test_a_moved_folder_runs_with_the_default_pipelines_kind_of_clustering(
     assert steadiness(truth, diarize(Context(workspace), recording).value.turns) > 0.9
 
 
+@pytest.mark.parametrize("kind", ["onnx", "torch"])
+def test_voice_vectors_equal_those_of_pyannotes_own_loop(workspace, tmp_path, kind):
+    import torch
+    from pyannote.audio.models.embedding import WeSpeakerResNet34
+    from pyannote.audio.pipelines.speaker_verification import PretrainedSpeakerEmbedding
+
+    from earmark.stages.speakers.pyannote_embedding import Embedder
+    from earmark.stages.speakers.pyannote_pipeline import load_pipeline
+
+    pipeline = load_pipeline(diarization._pinned(Context(workspace)), "cpu", 0.5)
+    if kind == "torch":
+        # The default pipeline's architecture, with random weights.
+        pipeline._embedding = PretrainedSpeakerEmbedding(WeSpeakerResNet34(), torch.device("cpu"))
+    readers_talking(workspace, tmp_path, 2, most_s=4)
+    samples = soundfile.read(tmp_path / "talk.wav", dtype="float32", frames=12 * 16_000)[0]
+    file = {"waveform": torch.from_numpy(samples)[None], "sample_rate": 16_000, "uri": ""}
+    found = pipeline.get_segmentations(file)
+    found.data[0, 100:200, :2] = 1
+    active = found.data > 0.5
+    theirs = pipeline.get_embeddings(file, found, exclude_overlap=True)
+    theirs[~active.any(axis=1)] = np.nan
+    assert np.isfinite(theirs[..., 0]).sum() >= 3
+    ours = Embedder(pipeline, threads=2).embed(samples, active, lambda share: None)
+    np.testing.assert_allclose(ours, theirs, atol=1e-3)
+
+
 @pytest.mark.parametrize(
     ("file", "content"),
     [

@@ -71,7 +71,7 @@ def test_a_second_run_calls_no_model_and_a_new_aligner_calls_only_itself(
         assert transcribe(Context(workspace), recording) == first
     monkeypatch.setenv("EARMARK_ALIGNMENT__ENGINE", "stock")
     stock = transcribe(Context(workspace), recording)
-    assert stock.key != first.key
+    assert stock.lineage != first.lineage
     for ours, theirs in zip(first.value.words, stock.value.words, strict=True):
         assert ours.span.start_ms == pytest.approx(theirs.span.start_ms, abs=60)
 

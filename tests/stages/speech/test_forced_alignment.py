@@ -1,0 +1,47 @@
+"""Stock WhisperX is the reference."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from earmark.stages.speech.whisperx_align import Aligner
+
+ALPHABET = {"<pad>": 0, "|": 1, "a": 2, "b": 3, "c": 4}
+
+
+class Heard(torch.nn.Module):
+    def __init__(self, seed):
+        super().__init__()
+        self.seed = seed
+
+    def forward(self, waveform):
+        frames = (waveform.shape[1] - 400) // 320 + 1
+        logits = np.random.default_rng(self.seed).normal(0, 3, (1, frames, len(ALPHABET)))
+        return [torch.from_numpy(logits)]
+
+
+def placed(words, frames, seed, language, tuned):
+    aligner = Aligner(Heard(seed), {"dictionary": ALPHABET, "language": language}, "cpu", tuned)
+    return aligner.place(np.zeros(320 * frames + 80, dtype=np.float32), words)
+
+
+@given(
+    words=st.lists(st.lists(st.text("abcA7", min_size=1, max_size=5), max_size=2), max_size=6),
+    frames=st.integers(70, 200),
+    seed=st.integers(0, 1000),
+    language=st.sampled_from(["en", "zh"]),
+)
+def test_the_tuned_search_gives_whisperxs_times(words, frames, seed, language):
+    ours, theirs = (placed(words, frames, seed, language, tuned) for tuned in (True, False))
+    assert [word is None for word in ours] == [not parts for parts in words]
+    for our, their in zip(filter(None, ours), filter(None, theirs), strict=True):
+        assert our.span.start_ms == pytest.approx(their.span.start_ms, abs=1)
+        assert our.span.end_ms == pytest.approx(their.span.end_ms, abs=1)
+        assert our.score == pytest.approx(their.score, abs=0.002)
+
+
+def test_more_letters_than_frames_are_not_placed():
+    assert placed([["abc"], ["abc"]], 6, 0, "en", tuned=True) == [None, None]
+    assert None not in placed([["abc"], ["abc"]], 7, 0, "en", tuned=True)
