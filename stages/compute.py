@@ -13,6 +13,8 @@ from earmark.stages.context import Context
 from earmark.stages.quiet import quieten_model_libraries
 
 _TURN = threading.RLock()
+# Read when PyTorch loads. With small pages, the aligner's large tensors cost it many page faults.
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
 @contextmanager
