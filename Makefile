@@ -40,7 +40,7 @@ test-models: setup
 	$(BIN)/python -m tests.support.build_models
 
 test: test-models
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # mypy and import-linter cannot follow the editable install's folder mapping, so they read the wheel.
 lint: setup

@@ -10,6 +10,16 @@ from tests.support.llm_server import LlmServer
 settings.register_profile("earmark", derandomize=True, max_examples=100, deadline=None)
 settings.load_profile("earmark")
 
+IN_PARALLEL = "PYTEST_XDIST_WORKER" in os.environ
+if IN_PARALLEL:
+    os.environ["OMP_NUM_THREADS"] = "1"
+
+
+def pytest_collection_modifyitems(items):
+    """Tests of whole processes go first, so that no worker is left with one at the end."""
+    longest = ("tests/test_installed.py", "tests/faults", "tests/flows")
+    items.sort(key=lambda item: not item.nodeid.startswith(longest))
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _without_the_developers_settings():
@@ -20,6 +30,8 @@ def _without_the_developers_settings():
             patch.delenv(name)
         # Its default is a download from the internet.
         patch.setenv("EARMARK_EMOTION__MODEL", "./no-emotion-model")
+        if IN_PARALLEL:
+            patch.setenv("EARMARK_COMPUTE__THREADS", "1")
         yield
 
 

@@ -30,7 +30,7 @@ _HEARING_SHARE = 0.97
 
 
 def diarize(context: Context, recording: Recording) -> Stored[Diarization]:
-    model = _pinned(context)
+    model = diarizer_model(context)
     settings = {"step": context.settings.diarization.step}
     recipe = Recipe(stage="diarization", version=1, settings=settings, models=(model.ref,))
     return context.results.obtain(
@@ -40,7 +40,7 @@ def diarize(context: Context, recording: Recording) -> Stored[Diarization]:
 
 def check_diarizer(context: Context) -> str:
     """The pipeline's name, once it is known to load."""
-    model = _pinned(context)
+    model = diarizer_model(context)
     marker = f"pins/loaded-{model.ref.revision}"
     if not context.workspace.files.exists(marker):
         with model_turn(context):
@@ -49,7 +49,7 @@ def check_diarizer(context: Context) -> str:
     return model.ref.name
 
 
-def _pinned(context: Context) -> Model:
+def diarizer_model(context: Context) -> Model:
     return pin(context, context.settings.diarization.model, "diarization.model", "config.yaml")
 
 

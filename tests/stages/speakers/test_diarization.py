@@ -99,7 +99,7 @@ def test_voice_vectors_equal_those_of_pyannotes_own_loop(workspace, tmp_path, ki
     from earmark.stages.speakers.pyannote_embedding import Embedder
     from earmark.stages.speakers.pyannote_pipeline import load_pipeline
 
-    pipeline = load_pipeline(diarization._pinned(Context(workspace)), "cpu", 0.5)
+    pipeline = load_pipeline(diarization.diarizer_model(Context(workspace)), "cpu", 0.5)
     if kind == "torch":
         # The default pipeline's architecture, with random weights.
         pipeline._embedding = PretrainedSpeakerEmbedding(WeSpeakerResNet34(), torch.device("cpu"))
