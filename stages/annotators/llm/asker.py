@@ -49,7 +49,7 @@ class Asker:
         **settings: JsonValue,
     ) -> Recipe:
         """For a result that is made of this model's replies."""
-        settings["schema"] = digest(reply.model_json_schema())[:16]
+        settings["schema"] = self._context.once(_schema_digest, reply)
         if self.endpoint.fingerprint:
             settings["endpoint"] = self.endpoint.fingerprint
         return Recipe(
@@ -159,3 +159,8 @@ def read_reply(
     except ValidationError as error:
         return f"the reply does not fit its schema ({explain(error)})"
     return validate(parsed) or parsed
+
+
+def _schema_digest(context: Context, reply: type[BaseModel]) -> str:
+    """Building a schema takes milliseconds, and each recording asks for several."""
+    return digest(reply.model_json_schema())[:16]

@@ -37,7 +37,7 @@ def find_entities(
     categories = load_categories(context)
     kinds = _kinds(categories)
     listing = "\n".join(f"{name} = {kind.meaning}" for name, kind in kinds.items())
-    shape = entity_reply(list(kinds))
+    shape = context.once(_reply_shape, tuple(kinds))
 
     def ask(text: Text, chunk: range) -> EntityReply:
         def lines(start: int, stop: int) -> list[str]:
@@ -149,3 +149,7 @@ def _nearest(text: Text, name: str, sentence: int, chunk: range) -> list[range]:
         if exact := [p for p in text.find(name, text.sentences[other]) if text[p] == name]:
             return exact
     return []
+
+
+def _reply_shape(context: Context, kinds: tuple[str, ...]) -> type[EntityReply]:
+    return entity_reply(kinds)
