@@ -7,17 +7,27 @@ from string import ascii_uppercase
 
 from earmark.stages.scoring.key import TrueChoice
 
+_TAGGED = re.compile(
+    r"(?i)<answer>([^<]*)</answer>|\\boxed\{(?:\\text(?:bf)?\{)?([^{}]*)\}"
+    r"""|"(?:final_)?(?:answer|choice|option)":\s*("[^"]*"|\d)"""
+)
 _CUE = re.compile(
-    r"(?i)(?:answer|antwort|respuesta|jawapan(?:nya)?|答案|答え|回答|正解)[\"'*]*"
-    r"(?: (?:correcta|yang betul))?(?: ?(?:(?:is|ist|lautet|es|ialah|adalah)\b:?|:|是:?|は))"
+    r"(?im)(?:answer|(?:correct|best|right) (?:option|choice)|antwort|respuesta|jawapan(?:nya)?"
+    r"|答案|答え|回答|正解)[\"']*(?: (?:correcta|yang betul))?"
+    r"(?: ?(?:(?:is|ist|lautet|es(?: la(?= \(?[A-H]\b))?|ialah|adalah)\b:?|:|是:?|は))"
+    r"|\bI(?:'d|'ll| would| will)? (?:choose|pick|select|go with)\b:?|^(?:final )?answer$"
 )
 _BRACKETED = re.compile(r"\(([A-H])\)")
 _NAMED = re.compile(r"\b(?i:option|choice|opción|pilihan) ([A-H1-8])\b|(?:选项|選択肢) ?([A-H1-8])")
-_ALONE = re.compile(r"[(\[]?([A-Ha-h1-8])[)\].:]?(?:です)?")
+_ALONE = re.compile(r"[(\[]?([A-Ha-h1-8])(?:\.0|[)\].:])?(?:です|选项)?")
 _LEADING = re.compile(r"[(\[]?([A-H1-8])(?:[)\].:,]| -) (.*)")
+_MORE_LETTERS = re.compile(r"(?:(?:or |and )?[B-H]\b[, ]*)+")
 # "A" is also an article, so only some words may follow it.
-_ANNOUNCED_LETTER = re.compile(r" ?([B-H](?= (?!or|and))|A(?= (?:because|since|as)\b))")
-_NEGATION = re.compile(r"(?i)(?:\b(?:not|nicht|bukan|rather than)|n't|不是)(?: an?| the)?\W*$")
+_ANNOUNCED_LETTER = re.compile(r"([B-H](?= (?!or|and))|A(?= (?:because|since|as)\b))")
+_NEGATION = re.compile(
+    r"(?i)(?:\b(?:not|nicht|bukan|rather than)|n't|不是)"
+    r"(?: sound| seem| feel| appear)?(?: like)?(?: an?| the)?\W*$"
+)
 _OR = re.compile(r"(?i)\W*(?:or|and|oder|o|atau|或|か)?\W*")
 _WRAPPING = " \"'“”„‘’「」『』{}.。!"
 # Japanese and Chinese put no space between words.
@@ -26,12 +36,27 @@ _SPACED = r"[0-9a-zà-ÿ#♯♭]"
 
 def read_choice(reply: str, truth: TrueChoice) -> int | None:
     """The position, from 0. None if the reply names no choice, or hedges between several."""
-    text = _plain(reply)
+    if tagged := _TAGGED.findall(reply):
+        reply = "".join(tagged[-1])
+    lines = [line for line in map(_plain, reply.splitlines()) if line]
+    text = " ".join(lines)
     # Text first, because a choice can itself be "B" (a note) or "2" (a count).
     if (position := _whole(text, truth)) is not None:
         return position
-    *before, announced = _CUE.split(text)
-    if before:
+    if (position := _announced(lines, truth)) is not None:
+        return position
+    if (position := _on_its_own_line(lines, truth)) is not None:
+        return position
+    is_list = sum(bool(_LEADING.fullmatch(line)) for line in lines) > 1
+    return _within(text, truth, may_lead=not is_list)
+
+
+def _announced(lines: list[str], truth: TrueChoice) -> int | None:
+    """What follows the last "the answer is" that is followed by one, up to the end of its line."""
+    for rest in reversed(_CUE.split("\n".join(lines))[1:]):
+        announced, *below = rest.strip().split("\n", 2)
+        if rest.startswith("\n") and below and _LEADING.fullmatch(below[0]):
+            continue  # "To find the answer:", and a list that goes through the choices.
         sentence = re.split(r"(?<=\w\w|\w\))[.;] |。", announced)[0]
         letter = _ANNOUNCED_LETTER.match(sentence)
         for position in (
@@ -41,7 +66,25 @@ def read_choice(reply: str, truth: TrueChoice) -> int | None:
         ):
             if position is not None:
                 return position
-    return _within(text, truth)
+    return None
+
+
+def _on_its_own_line(lines: list[str], truth: TrueChoice) -> int | None:
+    """An answer above or below its explanation, which often names the other choices."""
+    stated = [_stated(line, truth) for line in lines]
+    if len(set(stated) - {None}) != 1:
+        return None
+    # Not the first entry of a list that goes through the choices.
+    opens_a_list = any(_LEADING.fullmatch(line) for line in lines[1:2]) and stated[0] == 0
+    return stated[-1] if stated[0] is None or opens_a_list else stated[0]
+
+
+def _stated(line: str, truth: TrueChoice) -> int | None:
+    """Of a line that holds a label, a choice's text, or the two, and nothing else."""
+    leading = _LEADING.fullmatch(line)
+    if leading and (position := _whole(leading[2], truth)) is not None:
+        return position if position == _position(leading[1], truth) else None
+    return _whole(line, truth)
 
 
 def _whole(text: str, truth: TrueChoice) -> int | None:
@@ -58,7 +101,7 @@ def _whole(text: str, truth: TrueChoice) -> int | None:
     return None
 
 
-def _within(text: str, truth: TrueChoice) -> int | None:
+def _within(text: str, truth: TrueChoice, may_lead: bool = True) -> int | None:
     if (position := _whole(text, truth)) is not None:
         return position
     for pattern in (_BRACKETED, _NAMED):
@@ -70,8 +113,8 @@ def _within(text: str, truth: TrueChoice) -> int | None:
         ]
         if labels:
             return _last_unless_hedged(labels, text, truth.count)
-    if leading := _LEADING.fullmatch(text.strip(_WRAPPING)):
-        return _position(leading[1], truth)
+    if may_lead and (leading := _LEADING.fullmatch(text.strip(_WRAPPING))):
+        return None if _MORE_LETTERS.fullmatch(leading[2]) else _position(leading[1], truth)
     for choices in truth.wordings:
         if mentioned := _mentioned(text.casefold(), choices):
             return mentioned.pop() if len(mentioned) == 1 else None
@@ -116,5 +159,5 @@ def _is_negated(text: str, at: int) -> bool:
 
 
 def _plain(text: str) -> str:
-    unmarked = re.sub(r"```(?:json|text)?|\\boxed|</?answer>|[*`]", "", text)
+    unmarked = re.sub(r"```(?:json|text)?|</?answer>|^#+ |[*`]", "", text)
     return " ".join(unicodedata.normalize("NFKC", unmarked).replace("’", "'").split())

@@ -41,7 +41,7 @@ def judge(prediction: Prediction | None, truth: Truth, tolerance_s: int) -> Judg
 def _read(reply: object, truth: Truth, tolerance_s: int) -> Judged | None:
     match truth:
         case TrueWords() | TrueSpans():
-            timed = read_timed(reply)
+            timed = read_timed(reply, of_words=isinstance(truth, TrueWords))
             return _located(timed, truth) if timed else None
         case TrueCount(low=low, high=high):
             if (count := read_count(str(reply))) is not None:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 _NUMBER = r"\d{1,3}(?:,\d{3}){1,3}(?:\.\d+)?(?!\d)|\d{1,12}(?:[.,]\d+)?(?!\d)|\.\d+"
 _UNITS = {
@@ -19,12 +20,30 @@ _QUANTITY = re.compile(
     rf"(?:[\s*-]{{0,3}}(?P<unit>{'|'.join(_UNITS.values())})(?![a-z]))?"
 )
 _AND = re.compile(r"[\s,*]*(?:and|und|y|dan)?[\s*]*")
-_ANNOUNCED = re.compile(r"(?:answer|total|duration|lasts?|lasted)(?: is| of| for)?\W*$")
+_ANNOUNCED = re.compile(
+    r"(?:(?:answer|total|duration(?:_\w+)?|lasts?|lasted|count|(?:number of |num_)speakers)"
+    r"(?: is| of| for)?|[-+*×/] ?[\d.:]+[a-z ]*=)"
+    r"\W*(?:(?:about|around|approximately|roughly)\W*)?$"
+)
+_IN_ALL = re.compile(r"\W{0,3}(?:[a-z]+ ){0,2}(?:in total|in all|altogether)\b")
+_RESTATED = re.compile(r"(?: long)?\W*(?:or|i\.e|(?:which|that) is)?\W*")
+_RANGE = re.compile(r" ?(?:[-–—]|to|or) ?")
+_LIST_MARK = re.compile(r"(?m)^[ *]*\d\d?[.)] +(?=\D)")
+_REWORDED = {
+    r"\bhalf an? (?=hour|minute|second)": "0.5 ",
+    r"\ban? (?=hour|minute)|\ba single ": "1 ",
+    r"(\d) (hour|minute)s? and a half": r"\1.5 \2",
+    r"(?<=\d) and a half": ".5",
+    r"""["'](hours|minutes|seconds)["']: ([\d.]+)""": r"\2 \1",
+    r"\b\d+(?:st|nd|rd|th)\b": "?",
+    r"(?<![\d.])(\d+) ?h ?([0-5]\d)(?=\W*$)": r"\1 h \2 m",
+    r"(?<=\d)( ?(?:minutes?|min|m) ?[0-5]?\d)(?=\W*$)": r"\1 s",
+}
 _A_MOMENT = re.compile(r"\b(?:at|from|until|between)(?: about| around)?\W*$")
 _UP_TO = re.compile(r"\W*(?:to|and|until)?\W*")
-_A_NAME = re.compile(r"(?:\b(?:speaker|voice|person) #?|\bmp|#)$")
+_A_NAME = re.compile(r"(?:\b(?:speaker|voice|person)[ _]#?|\bmp|#)$")
 _VOICES = re.compile(r"\W{0,3}(?:[a-z]+ ){0,2}(?:speakers?|voices?|people|persons?|individuals)\b")
-_CONTEXT = 30
+_CONTEXT = 40
 
 
 @dataclass(frozen=True)
@@ -37,24 +56,29 @@ class _Quantity:
 
 def read_count(reply: str) -> float | None:
     """The number announced as the answer, or said of speakers, or else the first."""
-    text = _plain(reply)
+    text = _plain(_answer_line(reply) or reply)
     found = [q for q in _quantities(text) if not _A_NAME.search(_before(q, text))]
-    found = [quantity for quantity in found if quantity.unit_s is None]
-    of_voices = [quantity for quantity in found if _VOICES.match(text, quantity.end)]
-    chosen = _announced(found, text) or of_voices or found
-    return chosen[0].value if chosen else None
+    found = _without_ranges([quantity for quantity in found if quantity.unit_s is None], text)
+    if announced := _announced(found, text):
+        return announced[0].value
+    # The smaller counts of "one speaker hosts, so there are three speakers" are parts of it.
+    of_voices = [quantity.value for quantity in found if _VOICES.match(text, quantity.end)]
+    return max(of_voices, default=found[0].value if found else None)
 
 
 def read_seconds(reply: str, unit_s: int = 1) -> int | None:
     """Rounded, as the answers are. A number with no unit counts `unit_s`."""
-    text = _plain(reply)
+    text = _plain(_answer_line(reply) or reply)
     found = [q for q in _summed(text) if not _A_NAME.search(_before(q, text))]
-    lengths = list(_without_moments(found, text))
+    lengths = _without_ranges(list(_without_moments(found, text)), text)
     in_seconds = [quantity for quantity in lengths if quantity.unit_s == 1]
     chosen = _announced(lengths, text) or in_seconds or [q for q in lengths if q.unit_s] or lengths
     if not chosen:
         return None
-    return round(chosen[0].value * (1 if chosen[0].unit_s else unit_s))
+    # "23 minutes, or 1385 seconds" is more exact the second time.
+    exact = (q for q in in_seconds if _restates(q, chosen[0], text))
+    length = next(exact, chosen[0])
+    return round(length.value * (1 if length.unit_s else unit_s))
 
 
 def read_time(written: str) -> float | None:
@@ -118,8 +142,38 @@ def _without_moments(found: list[_Quantity], text: str) -> Iterator[_Quantity]:
             yield quantity
 
 
+def _without_ranges(found: list[_Quantity], text: str) -> list[_Quantity]:
+    """Neither end of "3 or 4" or of "1:05-1:40" is the answer."""
+    ends = {
+        end
+        for low, high in pairwise(found)
+        if low.unit_s in (None, high.unit_s)
+        and low.value < high.value
+        and _RANGE.fullmatch(text, low.end, high.start)
+        for end in (low, high)
+    }
+    return [quantity for quantity in found if quantity not in ends]
+
+
+def _restates(seconds: _Quantity, first: _Quantity, text: str) -> bool:
+    is_coarser = (first.unit_s or 0) > 1 and abs(seconds.value - first.value) < (first.unit_s or 0)
+    return is_coarser and bool(_RESTATED.fullmatch(text, first.end, seconds.start))
+
+
 def _announced(found: list[_Quantity], text: str) -> list[_Quantity]:
-    return [quantity for quantity in found if _ANNOUNCED.search(_before(quantity, text))][-1:]
+    return [
+        quantity
+        for quantity in found
+        if _ANNOUNCED.search(_before(quantity, text)) or _IN_ALL.match(text, quantity.end)
+    ][-1:]
+
+
+def _answer_line(reply: str) -> str | None:
+    """The one line that is a number alone, above or below its explanation."""
+    lines = [line.strip(" *`.\r") for line in reply.split("\n") if line.strip(" *`\r")]
+    alone = [line for line in lines if len(line) < _CONTEXT and read_time(line) is not None]
+    is_answer = len(lines) > 1 and len(alone) == 1 and alone[0] in (lines[0], lines[-1])
+    return alone[0] if is_answer else None
 
 
 def _before(quantity: _Quantity, text: str) -> str:
@@ -127,11 +181,17 @@ def _before(quantity: _Quantity, text: str) -> str:
 
 
 def _plain(reply: str) -> str:
-    text = " ".join(unicodedata.normalize("NFKC", reply).lower().split())
-    if not re.search("[a-z]{3}", text):
-        return text
-    run, numbers = _number_words()
-    return run.sub(lambda words: numbers.get(words[0].replace("-", " "), "?"), text)
+    # Narrow and unbreakable spaces group thousands.
+    text = re.sub(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}(?!\d))", "", reply)
+    if len(_LIST_MARK.findall(text)) > 1:
+        text = _LIST_MARK.sub("", text)
+    text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
+    if re.search("[a-z]{3}", text):
+        run, numbers = _number_words()
+        text = run.sub(lambda words: numbers.get(words[0].replace("-", " "), "?"), text)
+    for written, plainly in _REWORDED.items():
+        text = re.sub(written, plainly, text)
+    return text
 
 
 @cache

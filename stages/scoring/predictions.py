@@ -1,17 +1,30 @@
 """What a model answered: a JSON list, JSON Lines, or rows in memory."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import AliasChoices, BaseModel, Field, ValidationError, model_validator
+from pydantic import (
+    AliasChoices,
+    BaseModel,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from earmark.errors import EarmarkError, explain
 from earmark.stages.scoring.json_rows import json_rows
 
-_THOUGHTS_END = re.compile(r"</think(?:ing)?>")
+# The end of a reasoning model's thoughts, or of the prompt that a chat template echoes.
+_REPLY_START = re.compile(r"</think(?:ing)?>|(?:\n|<\|im_start\|>)assistant\n|\[/INST\]")
+_SPECIAL_TOKEN = re.compile(r"<\|\w+\|>|</s>|<end_of_turn>|<eos>")
+_FAILURE = re.compile(
+    r"(?i)\W*(?:api ?|\w+(?=error))?(?:error|exception)(?: code)?(?:[:\]]| \d{3})"
+)
 
 
 class Prediction(BaseModel, frozen=True, coerce_numbers_to_str=True, str_strip_whitespace=True):
@@ -22,8 +35,25 @@ class Prediction(BaseModel, frozen=True, coerce_numbers_to_str=True, str_strip_w
     id: str | None = None
     audio: str | None = Field(default=None, validation_alias=AliasChoices("audio", "audio_id"))
     prompt: str | None = Field(default=None, validation_alias=AliasChoices("prompt", "question"))
-    language: str | None = None
+    language: str | None = Field(default=None, validation_alias=AliasChoices("language", "lang"))
     """For EXAM²: the code of the language that was asked in, such as "de"."""
+
+    @field_validator("prediction")
+    @classmethod
+    def _unwrapped(cls, value: object) -> object:
+        """As harnesses save it: a batch of one, a chat message, pandas' NaN, a failed request."""
+        if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
+            value = value[0]
+        elif isinstance(value, dict) and value.get("role") == "assistant":
+            value = value.get("content")
+        match value:
+            case float() if math.isnan(value):
+                return None
+            case str() if _FAILURE.match(value):
+                return None
+            case {"error": cause} if cause:
+                return None
+        return value
 
     @model_validator(mode="after")
     def _names_an_item(self) -> Self:
@@ -39,10 +69,10 @@ class Prediction(BaseModel, frozen=True, coerce_numbers_to_str=True, str_strip_w
 
     @property
     def reply(self) -> object:
-        """Without a reasoning model's thoughts, which are full of answers that it dropped."""
+        """Without an echoed prompt or a model's thoughts, which are full of other answers."""
         if not isinstance(self.prediction, str):
             return self.prediction
-        answer = _THOUGHTS_END.split(self.prediction)[-1]
+        answer = _SPECIAL_TOKEN.sub("", _REPLY_START.split(self.prediction)[-1])
         return "" if answer.lstrip().startswith("<think") else answer
 
 

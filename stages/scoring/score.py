@@ -44,11 +44,8 @@ def score(
     _require_known("split", splits, key)
     _require_known("language", languages, key)
     usual_language = next(iter(languages)) if len(languages) == 1 else ENGLISH
-    runs = [
-        join(key, read_predictions(run), task, name_of(run), usual_language)
-        for run in (predictions, against)
-        if run is not None
-    ]
+    sources = [run for run in (predictions, against) if run is not None]
+    runs = [join(key, read_predictions(run), task, name_of(run), usual_language) for run in sources]
     answered = [key[place] for run in runs for place in run.answers] or key
     splits, split_notes = _scope("split", splits, key, answered)
     languages, language_notes = _scope("language", languages, key, answered)
@@ -68,9 +65,16 @@ def score(
     )
     result = summed(task, sheet, len(runs[0].unmatched), tolerance_s)
     changed = [f"{file} is not as it was released." for file in changed_files(source, files)]
+    reordered = [
+        f"{name_of(given)} was asked with the choices in another order, so its letters and numbers "
+        f"name other choices here. Rows: {len(run.reordered):,}, from row {run.reordered[0]}."
+        for given, run in zip(sources, runs, strict=True)
+        if run.reordered
+    ]
+    scope_notes = [*split_notes, *language_notes]
     return result.replace(
         comparison=compared(sheet, others[0], len(runs[1].unmatched)) if others else None,
-        notes=(*changed, *split_notes, *language_notes, *_cautions(result, sheet, runs[0])),
+        notes=(*changed, *reordered, *scope_notes, *_cautions(result, sheet, runs[0])),
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
 from operator import itemgetter
 from typing import Annotated, Any
 
@@ -18,6 +19,7 @@ Entry = tuple[str | None, float, float]
 _TEXT_KEYS = ("word", "text", "entity", "advertisement")
 _START_KEYS = ("start", "start_time", "starttime", "start_s", "start_seconds", "begin")
 _END_KEYS = ("end", "end_time", "endtime", "end_s", "end_seconds", "stop")
+_SPAN_KEYS = ("timestamp", "timestamps", "time", "span", "interval")
 _LATEST_S = 1e9
 _Seconds = Annotated[float, Field(gt=-_LATEST_S, lt=_LATEST_S)]
 _WORDS: TypeAdapter[list[Entry]] = TypeAdapter(
@@ -34,7 +36,9 @@ _OBJECT = re.compile(
 _BARE_CLOCK = re.compile(r"""(["']\s*:\s*)(\d+(?:[:.]\d+){2,}|\d+:\d+)""")
 _EMPTY_LIST = re.compile(r"\[\s*\]")
 _NONE_FOUND = re.compile(
-    r"(?i)\W*(?:there (?:are|is|were) )?no (?:[\w-]+ ){0,3}?"
+    r"(?i)\W*(?:(?:there (?:are|is|were) |I found |(?:the|this) \w+ (?:has|contains) )?no"
+    r"|I did(?: not|n['’]t) (?:find|detect) any|(?:the|this) \w+ does(?: not|n['’]t) contain any)"
+    r" (?:[\w-]+ ){0,3}?"
     r"(?:ads?|advert\w*|promotions?|entit\w+|mentions?|words?|speech)\b\D*"
 )
 
@@ -46,12 +50,15 @@ class Timed:
     """How many more lacked a start or an end."""
 
 
-def read_timed(reply: object) -> Timed | None:
-    """None if it is unreadable. An empty list, or "there are no ads", is an answer."""
+def read_timed(reply: object, of_words: bool = False) -> Timed | None:
+    """None if it is unreadable. An empty list, or "there are no ads", is an answer.
+
+    With `of_words`, a segment that lists its words stands for those.
+    """
     parsed = _parse(reply) if isinstance(reply, str) else reply
     if usual := _as_asked(parsed):
         return Timed(usual, 0)
-    found = list(_entries(parsed))
+    found = list(_entries(parsed, of_words))
     entries = [entry for entry in found if entry]
     if entries or (not found and _holds_a_list(parsed)):
         return Timed(entries, len(found) - len(entries))
@@ -90,16 +97,18 @@ def _repaired(match: re.Match[str]) -> object:
         return None
 
 
-def _entries(parsed: object, depth: int = 0) -> Iterator[Entry | None]:
+def _entries(parsed: object, of_words: bool, depth: int = 0) -> Iterator[Entry | None]:
     """None for each that cannot be read."""
     if depth > 5:
         yield None
     elif isinstance(parsed, Mapping):
-        if entry := _entry(parsed):
-            yield entry
+        if of_words and isinstance(words := parsed.get("words"), list):
+            yield from _entries(words, of_words, depth + 1)
+        elif entries := _named(parsed):
+            yield from entries
         elif inner := [value for value in parsed.values() if isinstance(value, list | dict)]:
             for value in inner:
-                yield from _entries(value, depth + 1)
+                yield from _entries(value, of_words, depth + 1)
         else:
             yield None
     elif not isinstance(parsed, list | tuple):
@@ -108,7 +117,7 @@ def _entries(parsed: object, depth: int = 0) -> Iterator[Entry | None]:
         yield entry
     else:
         for value in parsed:
-            yield from _as_asked([value]) or _entries(value, depth + 1)
+            yield from _as_asked([value]) or _entries(value, of_words, depth + 1)
 
 
 def _as_asked(parsed: Any) -> list[Entry]:
@@ -119,13 +128,22 @@ def _as_asked(parsed: Any) -> list[Entry]:
         return []
 
 
-def _entry(fields: Mapping[object, object]) -> Entry | None:
+def _named(fields: Mapping[object, object]) -> list[Entry | None]:
+    """One entry, or several if the fields are columns. Empty if the fields hold no times."""
     named = {str(key).strip().lower().replace(" ", "_"): value for key, value in fields.items()}
-    text, start, end = (
+    text, start, end, span = (
         next((named[key] for key in keys if key in named), None)
-        for keys in (_TEXT_KEYS, _START_KEYS, _END_KEYS)
+        for keys in (_TEXT_KEYS, _START_KEYS, _END_KEYS, _SPAN_KEYS)
     )
-    return _timed(text, start, end)
+    if isinstance(start, list) and isinstance(end, list):
+        texts = text if isinstance(text, list) else []
+        return [_timed(*row) for row in zip_longest(texts, start, end)]
+    if start is None and end is None:
+        ends = re.split(r"-+>?|–| to ", span) if isinstance(span, str) else span
+        if isinstance(ends, list | tuple) and len(ends) == 2:
+            start, end = ends
+    entry = _timed(text, start, end)
+    return [entry] if entry else []
 
 
 def _unnamed(values: list[object] | tuple[object, ...]) -> Entry | None:

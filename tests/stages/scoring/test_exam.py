@@ -54,6 +54,17 @@ def test_named_splits_and_languages_count_in_full(release):
         score(release, "exam", rows, languages=["fr"])
 
 
+def test_lang_names_the_language_too(release):
+    result = score(release, "exam", [{"id": "a", "lang": "de", "prediction": "A"}])
+    assert list(result.by_language) == ["de"]
+
+
+@pytest.mark.parametrize(("listed", "warned"), [("A. Dog B. Cat", False), ("A. Cat B. Dog", True)])
+def test_choices_that_were_asked_in_another_order_are_noted(release, listed, warned):
+    rows = [{"id": "a", "prompt": f"Which animal? {listed}", "prediction": "A"}]
+    assert ("in another order" in score(release, "exam", rows).notes[0]) == warned
+
+
 def test_an_answer_counted_from_zero_is_refused(tmp_path):
     (file := tmp_path / "test.json").write_text(json.dumps([question("a", "sound", "0")]))
     with pytest.raises(EarmarkError, match=r"row 1.* from 1 to 2"):

@@ -47,6 +47,24 @@ def picked(reply, *wordings):
         ("One second, please. The answer is 35.", 35),
         ('{"duration": 35}', 35),
         ("-35", -35),
+        ("The duration is 23 minutes, i.e. 1385 seconds", 1385),
+        ("23 minutes * 60 seconds = 1380 seconds", 1380),
+        ("5 seconds + 7 seconds = 12 seconds", 12),
+        ("It starts at 10 seconds and ends at 45 seconds. 45 - 10 = 35", 35),
+        ("The laughter (1:05-1:40) lasts about 35 seconds", 35),
+        ("**35**\n\nThe first laugh lasts 10 seconds.", 35),
+        ('{"start": 10, "end": 45, "duration_seconds": 35}', 35),
+        ('{"minutes": 23, "seconds": 5}', 1385),
+        ("two and a half minutes", 150),
+        ("a minute and a half", 90),
+        ("half a minute", 30),
+        ("an hour and 5 minutes", 3900),
+        ("1 minute 30", 90),
+        ("1h05", 3900),
+        ("1\u202f380 seconds", 1380),
+        ("The 2nd event is 35", 35),
+        ("35-40 seconds", None),
+        ("30 to 40 seconds", None),
         ("two thousand seconds", None),
         ("I cannot hear it.", None),
         ("9" * 400, None),
@@ -70,6 +88,16 @@ def test_a_question_in_minutes_changes_bare_numbers_only():
         ("Speaker 1 and Speaker 2 talk, so 2", 2),
         ("1 host and 2 guests. Total: 3", 3),
         ("One of them is a child; there are 5", 5),
+        ("3\n\nOne speaker is the host.", 3),
+        ("1. Host\n2. Guest\n3. Caller\nThere are 3.", 3),
+        ("2 male speakers and 1 female speaker, 3 in total.", 3),
+        ("One speaker hosts and two speakers visit. So there are three speakers.", 3),
+        ("Number of speakers: 3 (one person is the host)", 3),
+        ("SPEAKER_00 and SPEAKER_01: 2", 2),
+        ("There is a single speaker.", 1),
+        ("3 or 4 speakers", None),
+        ("3-4", None),
+        ("The answer is 3 (host = 1, guests = 2)", 3),
         ("No one can tell.", None),
         ("several", None),
     ],
@@ -100,6 +128,27 @@ def test_counts(reply, count):
         ("The answer is B because she laughs", 1),
         ("A speaker who sounds neutral", 2),
         ("Answer: A speaker who sounds neutral", 2),
+        ("(B) Pleasant\n\nExplanation: (A) needs laughter, and (C) is too flat.", 1),
+        ("**(A) Very Pleasant**\n\nOption (D) is wrong.", 0),
+        ("B\n\nThe words are neutral, but the voice is warm.", 1),
+        ("The words seem neutral.\n\n**B**", 1),
+        ("Answer: A\nThe words are neutral", 0),
+        ("Answer: (B)\n\nWhy the others are wrong: (A) is too strong", 1),
+        ("## Final Answer\nB", 1),
+        ("(A) Very Pleasant\n(B) is closer, so (B)", 1),
+        ("(A) Very Pleasant\n(B) Pleasant\n(C) Neutral\n(D) Unpleasant\n\n(B)", 1),
+        ("1. She laughs.\n2. The tone is warm.\nSo: Pleasant", 1),
+        ("The best choice is **B**: the words are neutral", 1),
+        ("I'd go with C.", 2),
+        ("La respuesta correcta es la B.", 1),
+        ("答案是B选项", 1),
+        ("The words are neutral. <answer>B</answer>", 1),
+        ("The words are neutral, so $\\boxed{\\text{B}}$", 1),
+        ('{"answer": "B", "reason": "not as flat as (C)"}', 1),
+        ("A. Very Pleasant\nB. Pleasant\nC. Neutral\nD. Unpleasant", None),
+        ("She does not sound pleasant.", None),
+        ("B, C", None),
+        ("To find the answer:\n(A) too warm\n(B) fits\nSo (B)", 1),
         ("(A) or (B)", None),
         ("Pleasant or Neutral", None),
         ("(A) Very Pleasant (B) Pleasant (C) Neutral (D) Unpleasant", None),
@@ -146,11 +195,21 @@ def test_a_choice_that_looks_like_a_label_is_read_as_text():
         '[{"word": "it\'s", "start": 62.5, "end": 63}, {"word": "cut", "sta',
         '[{\\"word\\": \\"it\'s\\", \\"start\\": 62.5, \\"end\\": 63}]',
         '[["it\'s", 62.5, 63]]',
+        '{"text": "it\'s", "chunks": [{"text": "it\'s", "timestamp": [62.5, 63]}]}',
+        '[{"text": "it\'s", "time": "1:02.5 - 1:03"}]',
+        '{"word": ["it\'s"], "start": [62.5], "end": [63]}',
         [{"word": "it's", "start": 62.5, "end": 63}],
     ],
 )
 def test_timed_entries(reply):
     assert read_timed(reply).entries == [("it's", 62.5, 63)]
+
+
+def test_a_segment_stands_for_its_words_only_where_words_are_asked_for():
+    words = [{"word": "a", "start": 1, "end": 2}, {"word": "b", "start": 3, "end": 4}]
+    reply = {"segments": [{"text": "a b", "start": 1, "end": 4, "words": words}]}
+    assert read_timed(reply, of_words=True).entries == [("a", 1, 2), ("b", 3, 4)]
+    assert read_timed(reply).entries == [("a b", 1, 4)]
 
 
 def test_mentions_in_the_form_that_the_papers_prompt_shows():
@@ -159,7 +218,15 @@ def test_mentions_in_the_form_that_the_papers_prompt_shows():
 
 
 @pytest.mark.parametrize(
-    "reply", ["[]", "```json\n[ ]\n```", 'Here: {"ads": []}', "There are no ads in this audio."]
+    "reply",
+    [
+        "[]",
+        "```json\n[ ]\n```",
+        'Here: {"ads": []}',
+        "There are no ads in this audio.",
+        "I did not find any ads.",
+        "The audio does not contain any advertisements.",
+    ],
 )
 def test_nothing_found_is_an_answer(reply):
     assert read_timed(reply).entries == []

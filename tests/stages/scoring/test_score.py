@@ -48,6 +48,27 @@ def test_missing_and_unreadable_answers_are_wrong_and_reported_apart(release):
     assert (result.missing_items, result.unreadable_items) == (("c-0", "d-0"), ("b-0",))
 
 
+@pytest.mark.parametrize(
+    "reply",
+    [
+        ["3"],
+        {"role": "assistant", "content": "3"},
+        ["system\nBe brief.\nuser\nAre there 9 speakers?\nassistant\n3<|im_end|>"],
+    ],
+)
+def test_a_reply_is_read_as_harnesses_save_it(release, reply):
+    assert score(release, SPEAKERS, by_id(b=reply)).accuracy == 25
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [float("nan"), "Error code: 429 - slow down", "TimeoutError: 3", {"error": {"code": 3}}],
+)
+def test_a_failed_request_is_missing_and_no_number(release, reply):
+    result = score(release, SPEAKERS, by_id(b=reply))
+    assert (result.accuracy, result.missing) == (0, 4)
+
+
 def test_the_frames_of_an_unanswered_recording_are_missed(release):
     result = score(release, ADS, by_id(a='[{"start": 0, "end": 3.95}, {"start": 9}]', c="[]"))
     assert (result.precision, result.recall, result.f1) == (100, 50, 66.6667)
