@@ -13,6 +13,7 @@ from earmark.stages.compute import device, model_turn, threads
 from earmark.stages.context import Context
 from earmark.stages.hub import Model, pin
 from earmark.stages.speakers.doubts import resemblances, strangers
+from earmark.stages.speakers.meetings import parted, told_apart
 from earmark.stages.speakers.windows import Vectors, Windows, joined, nearest_voices
 from earmark.storage.results import Stored
 
@@ -32,7 +33,7 @@ _HEARING_SHARE = 0.97
 def diarize(context: Context, recording: Recording) -> Stored[Diarization]:
     model = diarizer_model(context)
     settings = {"step": context.settings.diarization.step}
-    recipe = Recipe(stage="diarization", version=1, settings=settings, models=(model.ref,))
+    recipe = Recipe(stage="diarization", version=2, settings=settings, models=(model.ref,))
     return context.results.obtain(
         recipe, [recording.id], Diarization, lambda: _compute(context, recording, model)
     )
@@ -71,7 +72,8 @@ def _compute(context: Context, recording: Recording, model: Model) -> Diarizatio
     everything = joined(list(heard.values()))
     with model_turn(context):
         diarizer = context.once(_load, model)
-        voices = diarizer.voices(everything.thinned(_MOST_CLUSTERED_WINDOWS))
+        sample = everything.thinned(_MOST_CLUSTERED_WINDOWS)
+        voices = parted(sample, diarizer.voices(sample))
         pieces = [
             (span.clamped(block), voice)
             for block, windows in heard.items()
@@ -80,7 +82,7 @@ def _compute(context: Context, recording: Recording, model: Model) -> Diarizatio
             )
         ]
     unlabelled = tuple(span.clamped(whole) for span in strangers(everything, voices))
-    return _labelled(pieces, voices).replace(strangers=unlabelled)
+    return _labelled(pieces, voices, told_apart(sample, voices)).replace(strangers=unlabelled)
 
 
 def _hear(context: Context, recording: Recording, model: Model, block: Span) -> Windows:
@@ -93,7 +95,9 @@ def _hear(context: Context, recording: Recording, model: Model, block: Span) -> 
         return context.once(_load, model).hear(samples.read(padded), padded.start_ms, on_share)
 
 
-def _labelled(pieces: Iterable[tuple[Span, int]], voices: Vectors) -> Diarization:
+def _labelled(
+    pieces: Iterable[tuple[Span, int]], voices: Vectors, apart: set[frozenset[int]]
+) -> Diarization:
     """Joined across blocks, and numbered in the order in which the voices are first heard."""
     spans: dict[int, list[Span]] = defaultdict(list)
     for span, voice in sorted(pieces, key=lambda piece: piece[0].start_ms):
@@ -102,7 +106,8 @@ def _labelled(pieces: Iterable[tuple[Span, int]], voices: Vectors) -> Diarizatio
     labels = {voice: f"SPEAKER_{number:02}" for number, voice in enumerate(spans)}
     turns = [Turn(span=s, speaker=labels[voice]) for voice in spans for s in merged(spans[voice])]
     by_talk = sorted(spans, key=lambda voice: -sum(span.duration_ms for span in spans[voice]))
+    known = {voice: labels[voice] for voice in by_talk if len(voices)}
     return Diarization(
         turns=tuple(sorted(turns, key=lambda turn: turn.span.start_ms)),
-        resemblances=tuple(resemblances({labels[v]: voices[v] for v in by_talk if len(voices)})),
+        resemblances=tuple(resemblances(voices, known, apart)),
     )

@@ -12,7 +12,7 @@ _SAMPLE_MS = 6_000
 # Less than the first is mostly a laugh or a cough; from the second on, an embedding is steady.
 _STRAY_MS, _ENOUGH_MS = 1_000, 3_000
 # Cosines below which two voices are surely two people, and above which they are surely one.
-_APART, _ALIKE = 0.6, 0.75
+_APART, _ALIKE = 0.7, 0.8
 _LEAST_CHANCE = 0.05
 
 

@@ -26,6 +26,20 @@ class Windows:
     def __len__(self) -> int:
         return len(self.starts_ms)
 
+    @property
+    def frame_ms(self) -> float:
+        return self.length_ms / int(self.active.shape[1])
+
+    @property
+    def alone(self) -> NDArray[np.bool_]:
+        """Like `active`, but only where nobody else talks."""
+        return self.active & (self.active.sum(axis=2, keepdims=True, dtype=np.int8) == 1)
+
+    @property
+    def alone_ms(self) -> NDArray[np.float64]:
+        """By window and slot."""
+        return np.asarray(self.alone.sum(axis=1) * self.frame_ms)
+
     def at(self, chosen: NDArray[np.int64] | NDArray[np.bool_]) -> "Windows":
         return Windows(
             self.starts_ms[chosen], self.length_ms, self.active[chosen], self.embeddings[chosen]

@@ -1,13 +1,16 @@
 """Tells text that Whisper invents, mostly over music and silence, from what was said."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rapidfuzz.distance import LCSseq
 
+from earmark.span import Span
 from earmark.stages.speech.spoken_form import spoken_form
 from earmark.stages.speech.text import Token
+from earmark.transcript import Sentence
 
 # Whisper learned from subtitle files, and recites their credits when it hears nothing.
 _SUBTITLE_CREDIT = re.compile(
@@ -28,6 +31,7 @@ _LOOP_WORDS = 16
 # A word or two, said under another speaker, can pass the aligner by.
 _SHORT_SENTENCE_WORDS = 2
 _SHORT_SENTENCE_CONFIDENCE = 0.65
+_LONGEST_TURN_GAP_MS = 3_000
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,16 @@ def why_invented(text: str, tokens: Sequence[Token], language: str) -> str | Non
     ):
         return None
     return UNHEARD if is_unheard(tokens, language) else None
+
+
+def is_interjection(sentence: Sentence, heard: Sequence[Span]) -> bool:
+    """A word or two in a gap between heard sentences that is too short for music or silence."""
+    after = bisect_left(heard, sentence.span.start_ms, key=lambda span: span.start_ms)
+    return (
+        len(sentence.words) <= _SHORT_SENTENCE_WORDS
+        and 0 < after < len(heard)
+        and heard[after].start_ms - heard[after - 1].end_ms <= _LONGEST_TURN_GAP_MS
+    )
 
 
 def cut_loops(words: Sequence[str]) -> tuple[list[str], list[str]]:

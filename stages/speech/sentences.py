@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 
 from earmark.span import Span
-from earmark.stages.speech.invented import UNHEARD, is_unheard, why_invented
+from earmark.stages.speech.invented import UNHEARD, is_interjection, is_unheard, why_invented
 from earmark.stages.speech.text import Segment, Text, Token
 from earmark.transcript import Discarded, Sentence, Transcript, Word, join_words
 
@@ -29,12 +29,21 @@ def to_transcript(text: Text, audio_span: Span) -> Transcript:
         else:
             tokens += segment.tokens
             words += _timed_words(segment, limit_ms, audio_span)
-    for start, end in _sentence_bounds(words):
-        sentence = Sentence.of(words[start:end], text.language)
-        if reason := why_invented(sentence.text, tokens[start:end], text.language):
-            discarded.append(Discarded(text=sentence.text, span=sentence.span, reason=reason))
-        else:
+    bounds = list(_sentence_bounds(words))
+    found = [Sentence.of(words[start:end], text.language) for start, end in bounds]
+    doubts = [
+        why_invented(sentence.text, tokens[start:end], text.language)
+        for sentence, (start, end) in zip(found, bounds, strict=True)
+    ]
+    heard = [sentence.span for sentence, doubt in zip(found, doubts, strict=True) if not doubt]
+    for sentence, doubt in zip(found, doubts, strict=True):
+        if not doubt:
             sentences.append(sentence)
+        elif doubt == UNHEARD and is_interjection(sentence, heard):
+            unsure = [word.replace(confidence=0, estimated=True) for word in sentence.words]
+            sentences.append(Sentence.of(unsure, text.language))
+        else:
+            discarded.append(Discarded(text=sentence.text, span=sentence.span, reason=doubt))
     return Transcript(
         language=text.language, sentences=tuple(sentences), discarded=tuple(discarded)
     )

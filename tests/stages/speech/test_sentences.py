@@ -112,3 +112,15 @@ def test_grouped_subtitles_keep_every_word_and_cover_its_cue(gaps_and_lengths):
     homes = [group.span for group in groups for _ in group.tokens]
     assert [t for group in groups for t in group.tokens] == [cue.tokens[0] for cue in cues]
     assert all(home.contains(cue.span) for home, cue in zip(homes, cues, strict=True))
+
+
+@pytest.mark.parametrize(("next_turn", "kept"), [(5, True), (30, False)])
+def test_an_unheard_word_stays_as_estimated_between_turns_but_not_over_silence(next_turn, kept):
+    said = {0: "Any", 1: "fever?", 3: "No.", next_turn: "Any", next_turn + 1: "cough?"}
+    tokens = [
+        Token(text=text, span=at(index), confidence=0.5, heard=text.lower() * (text != "No."))
+        for index, text in said.items()
+    ]
+    result = transcript(tokens)
+    assert [word.text for word in result.words if word.estimated] == ["No."] * kept
+    assert [text.text for text in result.discarded] == ["No."] * (not kept)
