@@ -6,13 +6,13 @@ from earmark.errors import Unavailable
 from earmark.settings import Settings
 from earmark.stages.compute import device
 from earmark.stages.context import Context
-from earmark.stages.speech.recognition import _DEFAULT_MODELS
+from earmark.stages.speech.recognition import DEFAULT_MODELS
 
 
 def placed_on(settings: Settings, where: str) -> Settings:
     """With these, finding a stored transcript needs neither PyTorch nor the models' turn."""
     if settings.asr.model == "auto":
-        settings = settings.overridden("asr", model=_DEFAULT_MODELS[where])
+        settings = settings.overridden("asr", model=DEFAULT_MODELS[where])
     return settings.overridden("compute", device=where)
 
 

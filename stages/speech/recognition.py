@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 WHISPERX_VERSION = version("whisperx")
 NO_SPEECH = "No speech was found in it."
-_DEFAULT_MODELS = {"cuda": "Systran/faster-whisper-large-v3", "cpu": "openai/whisper-base"}
+DEFAULT_MODELS = {"cuda": "Systran/faster-whisper-large-v3", "cpu": "openai/whisper-base"}
 _BLOCK_MS = 15 * 60_000
 _LANGUAGE_CHUNKS = 3
 
@@ -38,7 +38,7 @@ class Speech(Value):
 
 def whisper_model(context: Context) -> Model:
     name = context.settings.asr.model
-    return pin(context, _DEFAULT_MODELS[device(context)] if name == "auto" else name, "asr.model")
+    return pin(context, DEFAULT_MODELS[device(context)] if name == "auto" else name, "asr.model")
 
 
 def ready_whisper(context: Context) -> Model:
