@@ -33,7 +33,8 @@ class Windows:
     @property
     def alone(self) -> NDArray[np.bool_]:
         """Like `active`, but only where nobody else talks."""
-        return self.active & (self.active.sum(axis=2, keepdims=True, dtype=np.int8) == 1)
+        talking = self.active.sum(axis=2, keepdims=True, dtype=np.int8)
+        return np.asarray(self.active & (talking == 1))
 
     @property
     def alone_ms(self) -> NDArray[np.float64]:
