@@ -4,23 +4,29 @@ The folder holds NAME.mp3 and NAME.txt, whose lines may start with a speaker, as
 """
 
 import re
+from pathlib import Path
 
 import jiwer
 from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
 
 from benchmarks.speech import Stock, added, earmark_words, from_command_line
 
+normalise = EnglishTextNormalizer({"ok": "okay"})
+
+
+def truth_of(recording: Path) -> str:
+    said = recording.with_suffix(".txt").read_text(encoding="utf-8-sig")
+    return str(normalise(re.sub(r"(?m)^\s*[A-Z]:", " ", said)))
+
 
 def main() -> None:
-    normalise = EnglishTextNormalizer({"ok": "okay"})
     truths, ours, theirs = [], [], []
     with from_command_line(__doc__) as (context, data):
         stock = Stock(context)
         print(f"{'':12}{'Earmark':>9}{'WhisperX':>10}")
         for file in sorted(data.glob("*.mp3")):
             recording = added(context, file)
-            said = file.with_suffix(".txt").read_text(encoding="utf-8-sig")
-            truths.append(normalise(re.sub(r"(?m)^\s*[A-Z]:", " ", said)))
+            truths.append(truth_of(file))
             ours.append(normalise(" ".join(w.text for w in earmark_words(context, recording))))
             theirs.append(normalise(stock.text(recording)))
             _print_row(file.stem, truths[-1:], ours[-1:], theirs[-1:])
