@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from earmark.errors import SetAside
 from earmark.item import Choice, ChoiceAnswer
@@ -16,11 +17,24 @@ _LETTER = re.compile(r"(?i)(?:(?:option|choice) )?\(?([a-z])[.)]?")
 _NOTATION = re.compile(r"(?i)(?:[a-g][#b♯♭]?m?|[iv]+)(?![a-z])")
 
 
-def checked_answer(row: QuestionRow, letters_in_use: bool) -> tuple[ChoiceAnswer, int]:
-    """With the number of repeats that were removed. Raises `SetAside` with the reason.
+@dataclass(frozen=True)
+class Habits:
+    """What some of a file's rows show of how all its answers are meant."""
 
-    `letters_in_use` says that some other answer in the file can only be a choice's letter.
-    """
+    letters: bool
+    """An answer can only be a choice's letter."""
+    counts_from_zero: bool
+
+
+def habits_of(rows: Sequence[QuestionRow]) -> Habits:
+    return Habits(
+        letters=any(map(_answers_by_letter, rows)),
+        counts_from_zero=any(row["answer_id"] == "0" or row["choice_0"] for row in rows),
+    )
+
+
+def checked_answer(row: QuestionRow, habits: Habits) -> tuple[ChoiceAnswer, int]:
+    """With the number of repeats that were removed. Raises `SetAside` with the reason."""
     given = _without_labels(row.choices)
     first: dict[str, str] = {}
     for text in filter(None, given):
@@ -30,7 +44,7 @@ def checked_answer(row: QuestionRow, letters_in_use: bool) -> tuple[ChoiceAnswer
         raise SetAside(f"It has fewer than two different choices.{hint}")
     if len(first) > MOST_CHOICES:
         raise SetAside(f"It has {len(first)} choices, and the most is {MOST_CHOICES}.")
-    named = {_meaning(text) for text in _named_choices(row, given, letters_in_use)}
+    named = {_meaning(text) for text in _named_choices(row, given, habits)}
     if not named:
         raise SetAside("It has no answer.")
     if len(named) > 1:
@@ -42,23 +56,28 @@ def checked_answer(row: QuestionRow, letters_in_use: bool) -> tuple[ChoiceAnswer
     return answer, sum(map(bool, given)) - len(first)
 
 
-def answers_by_letter(row: QuestionRow) -> bool:
-    """Whether its answer can only be a choice's letter."""
+def _answers_by_letter(row: QuestionRow) -> bool:
     given, answer = _without_labels(row.choices), row["answer"]
     return bool(_by_letter(answer, given)) and not (_by_text(answer, given) or _has_notes(given))
 
 
-def _named_choices(row: QuestionRow, given: Sequence[str], letters_in_use: bool) -> list[str]:
+def _named_choices(row: QuestionRow, given: Sequence[str], habits: Habits) -> list[str]:
     named = []
     if number := row["answer_id"]:
+        if habits.counts_from_zero and not (row["answer"] or row["answer_letter"]):
+            raise SetAside(
+                "An answer_id is counted from 1, but this file has an answer_id or a choice "
+                "numbered 0. Number both from 1, or give the right choice's text as answer."
+            )
         numbered = {str(position): text for position, text in enumerate(given, 1)}
         named.append(_found(numbered.get(number), f"answer_id {number!r}, counted from 1,"))
     if letter := row["answer_letter"]:
+        _check_label(letter, row.choices)
         named.append(_found(_by_letter(letter, given), f"answer_letter {letter!r}"))
     if answer := plain_line(row["answer"]):
         as_given = dict(zip(row.choices, given, strict=True)).get(answer)
         by_text, by_letter = as_given or _by_text(answer, given), _by_letter(answer, given)
-        if by_letter and by_text != by_letter and letters_in_use and not named:
+        if by_letter and by_text != by_letter and habits.letters and not named:
             if by_text or _has_notes(given):
                 raise SetAside(
                     f"Its answer {answer!r} may be a choice's letter or a choice's text. "
@@ -66,9 +85,26 @@ def _named_choices(row: QuestionRow, given: Sequence[str], letters_in_use: bool)
                 )
         elif not by_text and _has_notes(given):
             by_letter = None
+        if not by_text:
+            _check_label(answer, row.choices)
         hint = " A choice's number belongs in a column answer_id." if answer.isdecimal() else ""
         named.append(_found(by_text or by_letter, f"answer {answer[:80]!r}", hint))
     return named
+
+
+def _check_label(answer: str, choices: Sequence[str]) -> None:
+    """A letter goes by position, so labels that are out of order would name another choice."""
+    letter = _LETTER.fullmatch(answer)
+    matches = {text: _LABELLED.fullmatch(text) for text in choices if text}
+    if not (letter and all(matches.values())):
+        return
+    labels = {text: (match[1] or match[2]).lower() for text, match in matches.items() if match}
+    labelled = [text for text, label in labels.items() if label == letter[1].lower()]
+    if labelled and _by_letter(answer, choices) not in labelled:
+        raise SetAside(
+            f"Its answer is {answer!r}, but {labelled[0][:80]!r} is not in that position. "
+            "Put the choices in the order of their letters, or give the right one's text."
+        )
 
 
 def _found(choice: str | None, what: str, hint: str = "") -> str:

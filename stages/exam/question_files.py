@@ -14,7 +14,7 @@ from earmark.item import ChoiceAnswer
 from earmark.licence import parse_licence
 from earmark.plain_text import plain_line
 from earmark.recording import Credit
-from earmark.stages.exam.choices import answers_by_letter, checked_answer
+from earmark.stages.exam.choices import Habits, checked_answer, habits_of
 from earmark.stages.exam.question_rows import QuestionRow, read_rows
 from earmark.stages.exam.time_ranges import parse_ranges
 from earmark.stages.release.manifest import MANIFEST_FILE
@@ -57,7 +57,7 @@ def read_questions(path: Path) -> QuestionFile:
     rows = read_rows(path)
     if rows and not any(row["question"] for row in rows):
         raise EarmarkError(f"{path} is no list of questions: no row has a field named question.")
-    letters_in_use = any(map(answers_by_letter, rows))
+    habits = habits_of(rows)
     questions: dict[str, ReadQuestion] = {}
     rejected = []
     uses = Counter(row["id"] for row in rows)
@@ -66,7 +66,7 @@ def read_questions(path: Path) -> QuestionFile:
         try:
             if name in questions:
                 raise SetAside(f"An earlier row has the same id as {row.place}, and is kept.")
-            questions[name] = _question(name, row, path, letters_in_use)
+            questions[name] = _question(name, row, path, habits)
         except SetAside as reason:
             place = "" if row["id"] else f" It is {row.place}."
             rejected.append(Rejection(id=name, reason=f"{reason}{place}"))
@@ -94,10 +94,10 @@ def _id(row: QuestionRow, shared: bool) -> str:
     return given or UNNAMED + digest(content, row.choices)[:12]
 
 
-def _question(name: str, row: QuestionRow, file: Path, letters_in_use: bool) -> ReadQuestion:
+def _question(name: str, row: QuestionRow, file: Path, habits: Habits) -> ReadQuestion:
     if not (text := plain_line(row["question"])):
         raise SetAside("It has no question.")
-    answer, repeats = checked_answer(row, letters_in_use)
+    answer, repeats = checked_answer(row, habits)
     reference = _reference(row)
     # Only AudioMCQ, a training set, has source_dataset.
     is_training = row["source_dataset"] or re.search(r"(?i)(?<![a-z])train", file.stem)

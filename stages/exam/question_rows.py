@@ -111,7 +111,8 @@ def _json_row(place: str, value: JsonValue) -> QuestionRow:
 
 
 def _row(place: str, cells: Mapping[str, JsonValue]) -> QuestionRow:
-    listed = cells.get("choices") or [cells[name] for name in _CHOICE_COLUMNS if name in cells]
+    columns = {n.removeprefix("choice_"): cells[n] for n in _CHOICE_COLUMNS if n in cells}
+    listed = cells.get("choices") or columns
     return QuestionRow(
         place,
         {name: _text(cell) for name, cell in cells.items() if cell is not None},
@@ -121,7 +122,7 @@ def _row(place: str, cells: Mapping[str, JsonValue]) -> QuestionRow:
 
 def _listed(choices: JsonValue) -> Sequence[JsonValue]:
     if isinstance(choices, dict):
-        return [choices[label] for label in sorted(choices)]
+        return _in_their_places(choices)
     if not isinstance(choices, str):
         return choices if isinstance(choices, list) else []
     if choices.startswith("[") and choices.endswith("]"):
@@ -132,7 +133,18 @@ def _listed(choices: JsonValue) -> Sequence[JsonValue]:
             with suppress(SyntaxError, ValueError):
                 return [ast.literal_eval(quoted) for quoted in _QUOTED.findall(choices)]
     separator = next((mark for mark in _LIST_SEPARATORS if mark in choices), "|")
-    return list(choices.split(separator))
+    # A blank line is spacing, and no empty choice.
+    return [text for text in choices.split(separator) if separator != "\n" or text.strip()]
+
+
+def _in_their_places(choices: Mapping[str, JsonValue]) -> list[JsonValue]:
+    """With a gap for each letter or number that is skipped, so that C stays the third."""
+    labelled = {label.lower(): choice for label, choice in choices.items()}
+    numbers = [str(number) for number in range(0 if "0" in labelled else 1, len(LABELS) + 1)]
+    for series in (list(LABELS), numbers):
+        if labelled and len(labelled) == len(choices) and labelled.keys() <= set(series):
+            return [labelled.get(label) for label in series[: max(map(series.index, labelled)) + 1]]
+    return [choices[label] for label in sorted(choices, key=lambda x: x.zfill(2 * x.isdecimal()))]
 
 
 def _text(cell: JsonValue) -> str:

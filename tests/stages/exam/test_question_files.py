@@ -122,6 +122,44 @@ def test_each_removal_has_its_reason(tmp_path, fields, reason):
     assert reason in reasons(file)[fields.get("id", "bad")]
 
 
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"choices": "A) dog\n\nB) hen\n\nC) cat\n\nD) owl", "answer": "C"},
+        {"choices": {"A": "dog", "C": "cat", "D": "hen"}, "answer": "C"},
+        {"option_a": "dog", "option_c": "cat", "option_d": "hen", "answer_letter": "C"},
+        {"choice_1": "dog", "choice_3": "cat", "choice_4": "hen", "answer_id": 3},
+    ],
+)
+def test_a_gap_among_the_choices_does_not_move_the_answer(tmp_path, fields):
+    path = write_rows(tmp_path / "q.json", {"question": "What purrs?", **fields})
+    [(choices, position)] = answers(read_questions(path))
+    assert choices[position] == "cat"
+
+
+@pytest.mark.parametrize("field", ["answer", "answer_letter"])
+@pytest.mark.parametrize(
+    "choices", ["(C) cat|(A) dog|(B) hen", "A. dog|C. cat|D. hen", "(A) dog||(B) hen|(C) cat"]
+)
+def test_a_letter_is_refused_where_labels_and_positions_disagree(tmp_path, field, choices):
+    path = write_rows(tmp_path / "q.json", row(choices=choices, answer=None) | {field: "C"})
+    assert "not in that position" in reasons(read_questions(path))["q1"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "id,question,choices,answer_id\nq0,What barks?,dog|cat,0\nq1,What purrs?,dog|cat,1",
+        "id,question,choice_0,choice_1,answer_id\nq1,What purrs?,dog,cat,1",
+    ],
+)
+def test_a_file_that_counts_from_zero_gives_no_answer_that_is_off_by_one(tmp_path, table):
+    (path := tmp_path / "q.csv").write_text(table)
+    file = read_questions(path)
+    assert not file.questions
+    assert "counted from 1" in reasons(file)["q1"]
+
+
 def test_a_note_is_not_taken_for_a_letter(tmp_path):
     notes = row("notes", choices=["G", "A", "D"], answer="A")
     path = tmp_path / "q.json"
