@@ -1,18 +1,17 @@
 """Takes a file's questions, with their audio, into the workspace."""
 
 import tempfile
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from earmark.errors import SetAside, UsageError
-from earmark.exam import NO_LICENCE, AudioReference, Rejection
+from earmark.exam import NO_LICENCE, AudioReference, Question, Rejection
 from earmark.licence import allowed_licence
 from earmark.recording import Credit
 from earmark.stages.context import Context
 from earmark.stages.exam.audio_files import AudioFiles
 from earmark.stages.exam.clips import Clips, MissingAudio
-from earmark.stages.exam.leaks import leaks
+from earmark.stages.exam.leaks import is_training, leaks
 from earmark.stages.exam.question_files import (
     UNNAMED,
     QuestionFile,
@@ -58,10 +57,13 @@ def import_questions(context: Context, path: Path, options: ImportOptions) -> Im
     store = ExamStore(context.workspace.files)
     with turn(context.workspace.files, Work.SOURCES):
         bank = store.bank()
+        options = replace(options, split=options.split or _earlier_split(bank, source, file))
         outcomes = _take_all(context, file, source, bank, options)
         taken = {o.question.id: o for o in outcomes if isinstance(o, ImportedQuestion)}
         rejected = (*file.rejected, *(o for o in outcomes if isinstance(o, Rejection)))
-        questions = _not_superseded(bank, source, taken, {r.id for r in rejected}) | taken
+        questions = (
+            _not_superseded(bank, source, file, {r.id for r in rejected} - taken.keys()) | taken
+        )
         leaked = leaks(context.workspace.catalogue, questions.values())
         rejected += tuple(Rejection(id=name, reason=reason) for name, reason in leaked.items())
         questions = {name: each for name, each in questions.items() if name not in leaked}
@@ -88,6 +90,12 @@ def _checked(context: Context, options: ImportOptions) -> ImportOptions:
         raise UsageError(str(error)) from None
     licence = allowed_licence(options.licence, allowed) if options.licence else None
     return replace(options, split=split, licence=licence)
+
+
+def _earlier_split(bank: Bank, source: str, file: QuestionFile) -> str | None:
+    """Importing a file again without --split must not move its questions to the test split."""
+    splits = {each.question.split for each in bank.questions.values() if each.file == source}
+    return splits.pop() if len(splits) == 1 and not file.states_splits else None
 
 
 def _take_all(
@@ -120,16 +128,6 @@ def _admitted(
 ) -> ImportedQuestion:
     question, reference = read.question, _known_as(read.reference)
     same_audio = earlier if earlier and earlier.reference == reference else None
-    if (
-        earlier
-        and not same_audio
-        and earlier.file != source
-        and earlier.question.text != question.text
-    ):
-        raise SetAside(
-            f"Its id is that of another question, from {earlier.file}, which is kept. "
-            "Give it an id of its own, or `earmark exam remove` the other."
-        )
     credit = _credit(question.credit, options, same_audio.question.credit if same_audio else None)
     if credit.licence != NO_LICENCE:
         allowed_licence(credit.licence, context.settings.sources.allowed_licenses)
@@ -140,7 +138,26 @@ def _admitted(
         if audio is None and not options.allow_missing_audio:
             raise
     question = question.replace(audio=audio, credit=credit, split=options.split or question.split)
+    if earlier and earlier.file != source:
+        _check_may_replace(earlier, question, reference)
     return ImportedQuestion(question=question, reference=reference, file=source)
+
+
+def _check_may_replace(earlier: ImportedQuestion, new: Question, reference: AudioReference) -> None:
+    """Another file may be a new version. It may also just number its rows and clips alike."""
+    old = earlier.question
+    heard_apart = old.audio and new.audio and old.audio.id != new.audio.id
+    placed_alike = (earlier.reference, old.split) == (reference, new.split)
+    if heard_apart or not (old.text == new.text or placed_alike):
+        raise SetAside(
+            f"Its id is that of another question, from {earlier.file}, which is kept. "
+            "Give it an id of its own, or `earmark exam remove` the other."
+        )
+    if is_training(new) and not is_training(old):
+        raise SetAside(
+            f"The same question is in {new.split} and in {old.split} "
+            f"(from {earlier.file}, which is kept)."
+        )
 
 
 def _credit(stated: Credit, options: ImportOptions, earlier: Credit | None) -> Credit:
@@ -163,17 +180,25 @@ def _known_as(reference: AudioReference) -> AudioReference:
 
 
 def _not_superseded(
-    bank: Bank, source: str, taken: Mapping[str, ImportedQuestion], rejected: set[str]
+    bank: Bank, source: str, file: QuestionFile, rejected: set[str]
 ) -> dict[str, ImportedQuestion]:
     """The earlier questions, but for those whose row in this file has changed or is now unfit.
 
-    A row without an id gets another when it is edited, and is known by its file and its audio.
+    A row without an id gets another when it is edited, and is known by its file and its audio,
+    or by its wording if the audio is what was corrected.
     """
-    heard = {imported.reference for imported in taken.values()}
+    rows = {read.question.id: read for read in file.questions}
+    heard = set(map(_known_as, (*(read.reference for read in file.questions), *file.unfit_audio)))
+    worded = {
+        read.question.wording_hash for name, read in rows.items() if name not in bank.questions
+    }
+
+    def was_edited(name: str, earlier: ImportedQuestion) -> bool:
+        has_successor = earlier.reference in heard or earlier.question.wording_hash in worded
+        return name.startswith(UNNAMED) and name not in rows and has_successor
+
     return {
         name: earlier
         for name, earlier in bank.questions.items()
-        if name in taken
-        or earlier.file != source
-        or not (name in rejected or (name.startswith(UNNAMED) and earlier.reference in heard))
+        if earlier.file != source or not (name in rejected or was_edited(name, earlier))
     }

@@ -1,10 +1,10 @@
 """Finds training questions whose audio is also held out."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from earmark.exam import Question
 from earmark.recording import Audio
 from earmark.stages.sources.fingerprint import Fingerprint
 from earmark.stages.sources.matching import FingerprintIndex
@@ -12,12 +12,16 @@ from earmark.storage.catalogue import Catalogue
 from earmark.storage.exam import ImportedQuestion
 
 
+def is_training(question: Question) -> bool:
+    return "train" in question.split
+
+
 def leaks(catalogue: Catalogue, questions: Iterable[ImportedQuestion]) -> dict[str, str]:
     """The reason for each, by id. The training question goes, so that a test set stays whole."""
     training: list[ImportedQuestion] = []
     others: list[ImportedQuestion] = []
     for imported in questions:
-        (training if re.search("train", imported.question.split) else others).append(imported)
+        (training if is_training(imported.question) else others).append(imported)
     if not (training and others):
         return {}
     held_out = _HeldOut(catalogue, others)

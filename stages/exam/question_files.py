@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import get_args
@@ -44,6 +45,9 @@ class QuestionFile:
     rejected: tuple[Rejection, ...]
     folder: Path
     """What its audio paths are relative to."""
+    states_splits: bool = True
+    unfit_audio: tuple[AudioReference, ...] = ()
+    """That of the rejected rows."""
 
 
 def read_questions(path: Path) -> QuestionFile:
@@ -59,7 +63,7 @@ def read_questions(path: Path) -> QuestionFile:
         raise EarmarkError(f"{path} is no list of questions: no row has a field named question.")
     habits = habits_of(rows)
     questions: dict[str, ReadQuestion] = {}
-    rejected = []
+    rejected, unfit_audio = [], []
     uses = Counter(row["id"] for row in rows)
     for row in rows:
         name = _id(row, shared=uses[row["id"]] > 1)
@@ -70,7 +74,16 @@ def read_questions(path: Path) -> QuestionFile:
         except SetAside as reason:
             place = "" if row["id"] else f" It is {row.place}."
             rejected.append(Rejection(id=name, reason=f"{reason}{place}"))
-    return _some(path, QuestionFile(tuple(questions.values()), tuple(rejected), path.parent))
+            with suppress(SetAside):
+                unfit_audio.append(_reference(row))
+    file = QuestionFile(
+        questions=tuple(questions.values()),
+        rejected=tuple(rejected),
+        folder=path.parent,
+        states_splits=any(row["split"] for row in rows),
+        unfit_audio=tuple(unfit_audio),
+    )
+    return _some(path, file)
 
 
 def split_named(text: str) -> str:

@@ -88,17 +88,59 @@ def test_an_edited_question_replaces_the_old_one(workspace, file, name):
     assert [q.text for q in questions_in(workspace).values()] == ["How many hens?"]
 
 
-def test_a_question_that_became_unfit_leaves(workspace, file):
-    import_rows(workspace, file, row(audio="audio/a.wav"))
-    import_rows(workspace, file, row(audio="audio/a.wav", answer="nine"))
+@pytest.mark.parametrize("name", ["q1", ""])
+@pytest.mark.parametrize("edit", [{"answer": "nine"}, {"choices": ["1", "2"]}, {"audio": "x.wav"}])
+def test_a_question_that_became_unfit_leaves(workspace, file, name, edit):
+    import_rows(workspace, file, row(name, audio="audio/a.wav"))
+    import_rows(workspace, file, row(name, audio="audio/a.wav") | edit)
     assert not questions_in(workspace)
 
 
-def test_another_files_question_is_not_lost_to_a_shared_id(workspace, file):
-    import_rows(workspace, file, row("1", audio="audio/a.wav"))
-    other = row("1", audio="audio/b.wav", question="How many hens?")
-    assert "another question" in reasons(import_rows(workspace, file.with_stem("more"), other))["1"]
-    assert "dogs" in questions_in(workspace)["1"].text
+def test_a_row_without_an_id_leaves_no_twin_with_the_audio_that_was_corrected(workspace, file):
+    import_rows(workspace, file, row("", audio="audio/a.wav"))
+    import_rows(workspace, file, row("", audio="audio/b.wav"))
+    assert [q.credit.title for q in questions_in(workspace).values()] == ["b"]
+
+
+def test_deleting_one_of_two_rows_that_are_worded_alike_removes_nothing(workspace, file):
+    rows = row("", audio="audio/a.wav"), row("", audio="audio/b.wav")
+    import_rows(workspace, file, *rows)
+    import_rows(workspace, file, rows[0])
+    assert len(questions_in(workspace)) == 2
+
+
+def test_importing_again_keeps_the_split_that_was_given(workspace, file):
+    import_rows(workspace, file, row(audio="audio/a.wav"), split="train")
+    import_rows(workspace, file, row(audio="audio/a.wav"), row("new", audio="audio/b.wav"))
+    assert [q.split for q in questions_in(workspace).values()] == ["train", "train"]
+    import_rows(workspace, file, row(audio="audio/a.wav", split="dev"))
+    assert questions_in(workspace)["q1"].split == "dev"
+
+
+@pytest.mark.parametrize(
+    ("other", "fields", "reason"),
+    [
+        ("more.json", {"audio": "audio/b.wav", "question": "How many hens?"}, "another question"),
+        ("more.json", {"audio": "audio/b.wav"}, "another question"),
+        ("more/questions.json", {"question": "How many hens?"}, "another question"),
+        ("absent/train.json", {"question": "How many hens?"}, "another question"),
+        ("train.json", {}, "same question is in train and in test"),
+    ],
+)
+def test_another_files_question_is_not_lost_to_a_shared_id(workspace, file, other, fields, reason):
+    write_noise(file.parent / "more" / "audio" / "a.wav", 1)
+    import_rows(workspace, file, first := row("1", audio="audio/a.wav"))
+    before = questions_in(workspace)
+    assert reason in reasons(import_rows(workspace, file.parent / other, first | fields))["1"]
+    assert questions_in(workspace) == before
+
+
+@pytest.mark.parametrize("audio", ["audio/a.wav", "absent.wav"])
+def test_an_edited_copy_of_a_file_replaces_its_questions(workspace, file, audio):
+    import_rows(workspace, file, row(audio=audio), allow_missing_audio=True)
+    edited = row(audio=audio, question="How many hens?")
+    import_rows(workspace, file.with_stem("mended"), edited, allow_missing_audio=True)
+    assert questions_in(workspace)["q1"].text == "How many hens?"
 
 
 @pytest.mark.parametrize("order", [("train", "test"), ("test", "train")])
