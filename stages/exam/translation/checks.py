@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from earmark.exam import Question, Translation
 from earmark.stages.exam.translation.glossary import Glossary
@@ -27,14 +27,14 @@ def find_faults(question: Question, translation: Translation, glossary: Glossary
         return [f"there are {given} choices in place of {count}"]
     found = text_faults(question.text, translation.question, language, glossary)
     faults = [f"the question {fault}" for fault in found]
-    heard = choices_are_heard(question)
+    heard, form = choices_are_heard(question), form_that_tells_apart(question.choices)
     for number, (source, text) in enumerate(
         zip(question.choices, translation.choices, strict=True), 1
     ):
         if not heard:
             found = text_faults(source, text, language, glossary)
             faults += [f"choice {number} {fault}" for fault in found]
-        elif comparable(source) != comparable(text):
+        elif form(source) != form(text):
             faults.append(f'choice {number} is heard in the audio, and must stay "{source}"')
     pairs = collapsed(question.choices, translation.choices)
     return faults + [
@@ -85,6 +85,11 @@ def text_faults(source: str, text: str, language: Language, glossary: Glossary) 
 def comparable(text: str) -> str:
     """Without what a reader would not notice as a difference."""
     return "".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".。!")
+
+
+def form_that_tells_apart(choices: Sequence[str]) -> Callable[[str], str]:
+    """Capitals or spacing may be all that parts two choices, as in "I DID go" and "I did GO"."""
+    return comparable if len(set(map(comparable, choices))) == len(choices) else str.strip
 
 
 def _added_label(source: str, text: str) -> str | None:

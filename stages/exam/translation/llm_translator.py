@@ -11,7 +11,7 @@ from earmark.stages.annotators.llm.asker import Asker
 from earmark.stages.annotators.llm.batch_asker import ask_in_batches
 from earmark.stages.annotators.llm.quoting import numbered_lines, quoted, require_shown
 from earmark.stages.context import Context
-from earmark.stages.exam.translation.checks import comparable
+from earmark.stages.exam.translation.checks import form_that_tells_apart
 from earmark.stages.exam.translation.glossary import Glossary
 from earmark.stages.exam.translation.language import Language
 from earmark.stages.exam.translation.translator import STAGE, VERSION, Job
@@ -60,8 +60,9 @@ class LlmTranslator:
 
     def _read(self, reply: TranslationReply, question: Question) -> Translation:
         """A choice is placed by the English that the reply repeats, and stays English if lost."""
-        sources = [comparable(choice) for choice in question.choices]
-        repeated = [comparable(choice.english) for choice in reply.choices]
+        form = form_that_tells_apart(question.choices)
+        sources = [form(choice) for choice in question.choices]
+        repeated = [form(choice.english) for choice in reply.choices]
         texts = [plain_line(choice.translation) for choice in reply.choices]
         text, faults = plain_line(reply.question), []
         if len(repeated) != len(sources):
@@ -70,7 +71,7 @@ class LlmTranslator:
             faults.append("the choices were not repeated exactly and in their order")
         if faults:
             placed = dict(zip(repeated, texts, strict=True))
-            texts = [placed.get(comparable(choice), choice) for choice in question.choices]
+            texts = [placed.get(form(choice), choice) for choice in question.choices]
         return Translation(
             language=self._language.code,
             question=text or question.text,

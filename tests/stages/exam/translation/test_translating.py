@@ -47,6 +47,17 @@ def test_a_fault_is_named_once_and_then_flagged(llm, run, bad, fault, kept):
     assert len(llm.requests) == 4
 
 
+def test_choices_that_differ_in_capitals_alone_cannot_change_places_unseen(llm, run):
+    first, second = "I DID go", "I did GO"
+    llm.script = [reply((second, "Ich GING ja"), (first, "Ich ging JA"))] * 2
+    placed = run([question_of("Who speaks?", first, second)])[0].value
+    assert placed.choices == ("Ich ging JA", "Ich GING ja")
+    assert "in their order" in placed.faults[0]
+    llm.script = [reply((first, second), (second, first))] * 2
+    heard = run([question_of("Which words are stressed?", first, second)])[0].value
+    assert f'choice 1 is heard in the audio, and must stay "{first}"' in heard.faults
+
+
 def test_one_failure_spares_the_others_and_is_asked_again(llm, run):
     usual = llm.respond
     llm.respond = lambda request: Failure(400) if "part 3" in request.prompt else usual(request)
