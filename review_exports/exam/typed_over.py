@@ -16,6 +16,7 @@ CHOICE_COLUMNS = tuple(f"choice_{number}" for number in range(1, MOST_CHOICES + 
 COLUMNS = ("question", *CHOICE_COLUMNS, "right_choice", "new_image")
 
 _NUMBER = re.compile(r"([+-]?\d+(?:[.,]\d+)?) ?(%?)")
+_TWO_NUMBERS = re.compile(r"\d+[-/.:]\d+")
 _DATE_OR_TIME = re.compile(r"(?i)\d+(?:[-/.: ]\d+)+(?: [ap]m)?|\d+[-. ]+[a-z]{3}|[a-z]{3}[-. ]+\d+")
 
 
@@ -78,11 +79,18 @@ def _read(row: TableRow, column: str, beside: str, shown: str, english: str) -> 
         return "" if left and column in row.cells and fillable else shown
     if typed == plain_line(shown) or _is_same_value(typed, shown):
         return shown
-    if _is_converted(typed, shown) and left not in ("", english):
+    if _became_a_date(typed, shown) or (_is_converted(typed, shown) and left not in ("", english)):
         if typed == left:
             return shown
         raise Unfit(f"a spreadsheet has turned {column} into {typed!r}. Use the XLSX export")
     return typed
+
+
+def _became_a_date(typed: str, shown: str) -> bool:
+    """A translation's "3/4" may do so while its English, "three-four time", stays as it was."""
+    return bool(_TWO_NUMBERS.fullmatch(shown) and _DATE_OR_TIME.fullmatch(typed)) and not (
+        _TWO_NUMBERS.fullmatch(typed)
+    )
 
 
 def _is_converted(typed: str, shown: str) -> bool:

@@ -93,6 +93,17 @@ def test_what_a_spreadsheet_made_of_a_choice_is_no_correction(bare):
     assert (odd["question"], odd["choices"]) == ("How long?", ["2.50", "1/2", "True"])
 
 
+@pytest.mark.parametrize("date", ["04-Mar", "3/4/2026", "03. Apr"])
+def test_a_translation_that_a_spreadsheet_made_a_date_is_refused(bare, date):
+    bare.mistranslate("metre", ["3/4", "Marsch"])
+    bare.bring(row("m", question="Which metre?", choices=["Waltz", "March"], answer="Waltz"))
+    german = bare.rows()["exam-de-m"] | EDIT | {"question": "Welcher Takt?"}
+    with pytest.raises(EarmarkError, match="a spreadsheet has turned choice_1"):
+        bare.send_back(german | {"choice_1": date})
+    bare.send_back(german | {"choice_1": "3/8"})
+    assert bare.released(unreviewed=True)["m"]["answer_de"] == "3/8"
+
+
 def test_accepting_cannot_release_two_equal_choices(bare):
     bare.mistranslate("seal", ["Ein Tier", "Ein Tier", "Eine Krähe"])
     bare.bring(PETS)
