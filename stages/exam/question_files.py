@@ -23,12 +23,16 @@ from earmark.stages.release.reader import Release
 from earmark.stages.sources.addresses import is_web_url, public
 from earmark.stages.sources.source_key import is_url, with_scheme, youtube_id
 from earmark.stages.sources.youtube.links import watch_page
+from earmark.storage.tables import WORKBOOK_SUFFIXES
 
 UNNAMED = "q-"
 """Starts the id of a question whose file gave it none."""
 _DOMAINS: tuple[Domain, ...] = get_args(Domain)
 # AudioMCQ's fourth kind asks about the order of sounds.
 _OTHER_NAMES = {"temporal": "sound", "sounds": "sound", "mixed": "mix"}
+# How a workbook's cells read once a typed 3/4 has become a date, or 1:32 hours and minutes.
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_WHOLE_MINUTES = re.compile(r"(?:\d+ days?, \d?|\d)\d:\d\d:00")
 
 
 @dataclass(frozen=True)
@@ -110,6 +114,8 @@ def _id(row: QuestionRow, shared: bool) -> str:
 def _question(name: str, row: QuestionRow, file: Path, habits: Habits) -> ReadQuestion:
     if not (text := plain_line(row["question"])):
         raise SetAside("It has no question.")
+    if file.suffix.lower() in WORKBOOK_SUFFIXES:
+        _check_as_typed(row)
     answer, repeats = checked_answer(row, habits)
     reference = _reference(row)
     # Only AudioMCQ, a training set, has source_dataset.
@@ -125,6 +131,21 @@ def _question(name: str, row: QuestionRow, file: Path, habits: Habits) -> ReadQu
         caption=plain_line(row["caption"]) or None,
     )
     return ReadQuestion(question, reference, repeats)
+
+
+def _check_as_typed(row: QuestionRow) -> None:
+    if date := next(filter(_DATE.fullmatch, row.choices), None):
+        raise SetAside(
+            f"Its choice {date} may be what the spreadsheet made of one such as 3/4. Format the "
+            "cells as text and type it again. If it is meant so, save the table as CSV."
+        )
+    for texts in (row.choices, (row["start"], row["end"])):
+        times = [text for text in texts if re.search(r"\d:\d\d:\d\d$", text)]
+        if times and all(map(_WHOLE_MINUTES.fullmatch, times)):
+            raise SetAside(
+                f"Its time {times[-1]} may be minutes and seconds that the spreadsheet took for "
+                "hours and minutes. Give seconds, or format the cells as text and type m:ss."
+            )
 
 
 def _reference(row: QuestionRow) -> AudioReference:

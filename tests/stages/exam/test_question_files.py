@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from datetime import date, time, timedelta
 
 import pytest
 from openpyxl import Workbook
@@ -75,6 +76,27 @@ def test_a_workbooks_numbers_are_choices_and_not_positions(tmp_path):
         book.active.append(cells)
     book.save(path := tmp_path / "q.xlsx")
     assert answers(read_questions(path)) == [(("3", "1", "2"), 1)]
+
+
+def test_what_a_workbook_made_a_date_or_hours_is_not_taken_as_typed(tmp_path):
+    book = Workbook()
+    for cells in (
+        ["id", "question", "a", "b", "answer_letter", "start", "end"],
+        ["metre", "Which metre?", date(2026, 3, 4), "Free", "a"],
+        ["when", "When?", time(0, 30), timedelta(hours=25, minutes=15), "a"],
+        ["cut", "Who?", "A man", "A dog", "a", 0, time(1, 32)],
+        ["typed", "Which metre?", "3/4", "0:30", "a", time(0, 1, 0), time(0, 1, 32)],
+    ):
+        book.active.append(cells)
+    book.save(path := tmp_path / "q.xlsx")
+    file = read_questions(path)
+    assert [name for name, why in reasons(file).items() if "spreadsheet" in why] == [
+        "metre",
+        "when",
+        "cut",
+    ]
+    assert answers(file) == [(("3/4", "0:30"), 0)]
+    assert file.questions[0].reference.spans == (Span.from_seconds(60, 92),)
 
 
 @pytest.mark.parametrize(
