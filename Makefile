@@ -2,9 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 # uv installs PyTorch in a fraction of pip's time. It runs from inside the environment.
 UV := $(BIN)/uv --system-certs
+# Where Python may not keep bytecode, every command would compile its libraries anew.
+COMPILE := $(if $(PYTHONDONTWRITEBYTECODE),--compile-bytecode)
 EARMARK := $(BIN)/earmark -w demo/workspace
 
-.PHONY: setup demo test test-models lint constraints clean
+.PHONY: setup demo test test-slow test-models lint constraints clean
 
 setup: .venv/.installed
 
@@ -12,7 +14,7 @@ setup: .venv/.installed
 	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 14) or sys.exit("Earmark needs Python 3.11 to 3.13. Name one: make PYTHON=python3.12")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
-	$(UV) pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt \
+	$(UV) pip install --quiet $(COMPILE) --python $(BIN)/python --constraint constraints.txt \
 		--editable '.[dev]'
 	touch $@
 
@@ -41,7 +43,10 @@ test-models: setup
 	$(BIN)/python -m tests.support.build_models
 
 test: test-models
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -m "not slow" --numprocesses 3 --dist loadfile --no-loadscope-reorder
+
+test-slow: test-models
+	$(BIN)/pytest -m slow
 
 # mypy and import-linter cannot follow the editable install's folder mapping, so they read the wheel.
 lint: setup

@@ -77,7 +77,9 @@ class Files:
                 os.fsync(file.fileno())
             unfinished.replace(target)
         except OSError as error:
-            error.filename = error.filename or str(target)
+            # Without a number, a file's name would take the message's place.
+            if error.errno and not error.filename:
+                error.filename = str(target)
             raise
         finally:
             unfinished.unlink(missing_ok=True)

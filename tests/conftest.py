@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings
@@ -9,6 +10,9 @@ from tests.support.llm_server import LlmServer
 
 settings.register_profile("earmark", derandomize=True, max_examples=100, deadline=None)
 settings.load_profile("earmark")
+
+# A shell's background jobs ignore Ctrl-C, and would hand that down to the commands under test.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 IN_PARALLEL = "PYTEST_XDIST_WORKER" in os.environ
 if IN_PARALLEL:

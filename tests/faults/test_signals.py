@@ -37,10 +37,7 @@ def test_ctrl_c(job, llm, tmp_path):
     workspace = job.before("add", tmp_path)
     for step, files in {"add": 7, "curate": 25, "import": 3, "package": 3}.items():
         at_work = has_written(tmp_path, files)
-        # A shell's background jobs ignore the signal, and hand that down.
-        with job.start(
-            workspace, step, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-        ) as process:
+        with job.start(workspace, step) as process:
             wait_for(at_work, process)
             process.send_signal(signal.SIGINT)
             ended(process, 130)

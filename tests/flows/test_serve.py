@@ -64,7 +64,10 @@ def test_a_deployment_takes_parameters_and_shows_its_graph_and_summary(workspace
             page = api.get(url.removesuffix("api"), follow_redirects=True)
         finally:
             served.send_signal(signal.SIGINT)
-            served.communicate(timeout=60)
+            try:
+                served.communicate(timeout=60)
+            finally:
+                served.kill()
 
     edges = {(nodes[p["id"]]["label"], n["label"]) for n in nodes.values() for p in n["parents"]}
     steps = [

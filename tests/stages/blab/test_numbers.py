@@ -45,7 +45,7 @@ def test_each_counted_voice_has_a_sample_of_its_own(counted):
 
 
 def test_two_voices_that_may_be_one_give_a_range(counted, workspace, recording, tmp_path):
-    alike = Resemblance(speaker="C", other="A", likeness=0.67)
+    alike = Resemblance(speaker="C", other="A", likeness=0.75)
     [item] = counted(*THREE, resemblances=(alike,)).items
     assert item.answer == RangeAnswer(low=2, high=3)
     assert [(m.label, m.origin) for m in item.near_misses] == [("C", "sounds like A")]

@@ -36,7 +36,7 @@ def test_someone_who_is_often_talked_over_is_not_asked_about():
 
 
 def test_neither_of_two_voices_that_may_be_one_is_asked_about():
-    alike = Resemblance(speaker="C", other="A", likeness=0.7)
+    alike = Resemblance(speaker="C", other="A", likeness=0.75)
     assert list(times(("A", 0, 20), ("B", 20, 30), ("C", 30, 40), resemblances=(alike,))) == ["B"]
 
 
