@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from earmark.formulas import unguarded
 from earmark.plain_text import plain_line
 from earmark.review_exports.spreadsheets.notation import plain
-from earmark.review_exports.spreadsheets.sheet import unguarded
 from earmark.stages.exam.choices import MOST_CHOICES
 from earmark.stages.exam.review.pieces import IMAGE_ID_START, Piece
 from earmark.stages.review.vetting import Unfit

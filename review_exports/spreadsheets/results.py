@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from earmark.errors import explain
+from earmark.formulas import unguarded
 from earmark.hashing import digest
 from earmark.item import Answer, ChoiceAnswer, Item, SpansAnswer
 from earmark.review_exports.exam.own_images import picture_of, png_beside
@@ -20,7 +21,6 @@ from earmark.review_exports.spreadsheets.notation import (
     plain,
 )
 from earmark.review_exports.spreadsheets.origin import Origin, Origins
-from earmark.review_exports.spreadsheets.sheet import unguarded
 from earmark.stages.exam.review.pieces import IMAGE_ID_START, Piece, is_piece_id
 from earmark.stages.review.forms import form_of
 from earmark.stages.review.history import History

@@ -5,9 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-# It goes before text that a spreadsheet would run as a formula.
-_GUARD = "'"
-_FORMULA_STARTS = ("=", "+", "-", "@")
+from earmark.formulas import guarded
 
 
 @dataclass(frozen=True)
@@ -31,13 +29,4 @@ def save_sheet(sheet: Sheet, path: Path) -> None:
     with path.open("x", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(sheet.widths)
-        writer.writerows([_guarded(row.get(c, "")) for c in sheet.widths] for row in sheet.rows)
-
-
-def _guarded(text: str) -> str:
-    return _GUARD + text if text.lstrip().startswith(_FORMULA_STARTS) else text
-
-
-def unguarded(text: str) -> str:
-    bare = text.removeprefix(_GUARD)
-    return bare if bare.lstrip().startswith(_FORMULA_STARTS) else text
+        writer.writerows([guarded(row.get(c, "")) for c in sheet.widths] for row in sheet.rows)
