@@ -28,7 +28,7 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(scope="session", autouse=True)
 def _without_the_developers_settings():
     """No test may pick up a real key, endpoint or workspace."""
-    prefixes = ("EARMARK_", "ANTHROPIC_", "OPENAI_", "YOUTUBE_", "PREFECT_API_")
+    prefixes = ("EARMARK_", "ANTHROPIC_", "OPENAI_", "GEMINI_", "YOUTUBE_", "PREFECT_API_")
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(prefixes)]:
             patch.delenv(name)

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from typing import Self
+from typing import Literal, Self
 from urllib.parse import urlsplit
 
 from earmark.errors import Unavailable
@@ -14,7 +14,12 @@ from earmark.settings.images import ImageSettings
 
 _DEFAULT_MODELS = {"anthropic": "claude-sonnet-5-6", "openai": "gpt-5.4-mini"}
 _DEFAULT_IMAGE_MODEL = "gpt-image-2.6-flare"
-_DEFAULT_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
+_DEFAULT_URLS = {
+    "anthropic": "https://api.anthropic.com",
+    "gemini": "https://generativelanguage.googleapis.com",
+    "openai": "https://api.openai.com/v1",
+}
+_KEYLESS = {"annotator": "local", "images": "diffusers"}
 _LONGEST_QUOTE = 300
 
 
@@ -22,11 +27,11 @@ _LONGEST_QUOTE = 300
 class Endpoint:
     """Holds no key, so that no repr or traceback can show one."""
 
-    provider: Provider
+    provider: Provider | Literal["gemini"]
     model: str
     url: str
-    section: str = "annotator"
-    """The settings that chose it, for messages."""
+    section: str | None = "annotator"
+    """The settings that chose it, for messages. None if a command's options did."""
 
     @classmethod
     def of(cls, settings: AnnotatorSettings) -> Self:
@@ -38,6 +43,10 @@ class Endpoint:
     def for_images(cls, settings: ImageSettings) -> Self:
         model = settings.model or _DEFAULT_IMAGE_MODEL
         return cls("openai", model, _url("openai", settings.base_url.strip()), "images")
+
+    @classmethod
+    def for_evaluation(cls, provider: Literal["openai", "gemini"], model: str, url: str) -> Self:
+        return cls(provider, model, _url(provider, url), None)
 
     @property
     def is_custom(self) -> bool:
@@ -62,7 +71,12 @@ class Endpoint:
 
     @property
     def url_setting(self) -> str:
-        return f"{self.section}.base_url (or {self.provider.upper()}_BASE_URL)"
+        setting = f"{self.section}.base_url" if self.section else "--base-url"
+        return f"{setting} (or {self.provider.upper()}_BASE_URL)"
+
+    @property
+    def model_setting(self) -> str:
+        return f"{self.section}.model" if self.section else "--model"
 
     def key(self) -> str:
         return os.environ.get(self.key_variable, "").strip()
@@ -73,10 +87,13 @@ class Endpoint:
             raise Unavailable(f"{self.url_setting} {fault}.")
         key = self.key()
         if not key and not (self.provider == "openai" and self.is_custom):
-            keyless = "diffusers" if self.section == "images" else "local"
+            keyless = (
+                f'set {self.section}.provider to "{_KEYLESS[self.section]}"'
+                if self.section
+                else "name a Transformers model"
+            )
             raise Unavailable(
-                f"{self.key_variable} is not set. Export it, or set {self.section}.provider to "
-                f'"{keyless}", which needs no key.'
+                f"{self.key_variable} is not set. Export it, or {keyless}, which needs no key."
             )
         if not (key.isascii() and key.isprintable()):
             raise Unavailable(
@@ -91,6 +108,6 @@ class Endpoint:
         return " ".join(redact(said).split())[:_LONGEST_QUOTE].rstrip(".")
 
 
-def _url(provider: Provider, configured: str) -> str:
+def _url(provider: str, configured: str) -> str:
     variable = os.environ.get(f"{provider.upper()}_BASE_URL", "").strip()
     return (configured or variable or _DEFAULT_URLS[provider]).rstrip("/")

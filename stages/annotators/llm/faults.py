@@ -41,13 +41,13 @@ def error_for(fault: Fault, endpoint: Endpoint) -> Unavailable | RequestFailed:
     if status == 403:
         return Unavailable(
             f"{host} denies access to {endpoint.model}: {said}. Check what "
-            f"{endpoint.key_variable} is allowed to use, or change {section}.model."
+            f"{endpoint.key_variable} is allowed to use, or change {endpoint.model_setting}."
         )
     if status in (404, 405, 410) or _NO_MODEL.search(fault.said):
         also = f", and check {endpoint.url_setting}" if endpoint.is_custom else ""
         return Unavailable(
             f"{host} has no model {endpoint.model}; it may be retired (HTTP {status}: {said}). "
-            f"Set {section}.model to a current one{also}."
+            f"Set {endpoint.model_setting} to a current one{also}."
         )
     if status == 429:
         at_once = "images.batch_size" if section == "images" else "annotator.concurrency"
@@ -55,5 +55,6 @@ def error_for(fault: Fault, endpoint: Endpoint) -> Unavailable | RequestFailed:
             f"{host} still limits the rate of requests: {said}. Wait, lower "
             f"{at_once} or raise annotator.max_retries. {RESUME}"
         )
-    advice = "Try again later" if status and status >= 500 else f"Check the [{section}] settings"
+    check = f"Check the [{section}] settings" if section else "Check the options"
+    advice = "Try again later" if status and status >= 500 else check
     return RequestFailed(f"{host} answered HTTP {status}: {said}. {advice}.")

@@ -1,0 +1,41 @@
+"""Picks the back end for a model's name. An SDK is imported only if it is the one."""
+
+from pathlib import Path
+
+from earmark.errors import UsageError
+from earmark.stages.annotators.llm.endpoint import Endpoint
+from earmark.stages.context import Context
+from earmark.stages.experiments.local_respondent import LocalRespondent
+from earmark.stages.experiments.respondent import Backend, Respondent, needing_extra
+from earmark.stages.hub import Model, pin
+
+
+def backend_for(model: str, base_url: str) -> Backend:
+    if base_url:
+        return "openai"
+    if "/" in model or Path(model).is_dir():
+        return "transformers"
+    return "gemini" if model.lower().startswith("gemini") else "openai"
+
+
+def local_model(context: Context, name: str) -> Model:
+    # On a command line, a folder is relative to where it is typed, and not to the workspace.
+    return pin(context, str(Path(name).resolve()) if Path(name).is_dir() else name, "--model")
+
+
+def respondent_for(
+    context: Context, model: str, backend: Backend, base_url: str, max_tokens: int
+) -> Respondent:
+    if backend == "transformers":
+        if base_url:
+            raise UsageError("A Transformers model runs on this machine, and takes no --base-url.")
+        return LocalRespondent(context, local_model(context, model), max_tokens)
+    endpoint = Endpoint.for_evaluation(backend, model, base_url)
+    endpoint.require_usable()
+    if backend == "gemini":
+        with needing_extra("gemini"):
+            from earmark.stages.experiments.gemini_respondent import GeminiRespondent
+        return GeminiRespondent(endpoint, context.settings.annotator, max_tokens)
+    from earmark.stages.experiments.openai_respondent import OpenAiRespondent
+
+    return OpenAiRespondent(endpoint, context.settings.annotator, max_tokens)

@@ -1,0 +1,150 @@
+"""Runs a model on one task of a release, and writes predictions that both scorers read."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from earmark.errors import EarmarkError, UsageError
+from earmark.exam import TASK as EXAM
+from earmark.hashing import digest_file
+from earmark.stages.context import Context
+from earmark.stages.experiments.asking import Asking
+from earmark.stages.experiments.backends import backend_for, respondent_for
+from earmark.stages.experiments.blab_queries import blab_queries
+from earmark.stages.experiments.exam_queries import exam_items, exam_queries, has_input
+from earmark.stages.experiments.query import Query
+from earmark.stages.experiments.respondent import Backend, Reply, Respondent
+from earmark.stages.experiments.run_record import RunRecord, Unanswered, record_path
+from earmark.stages.experiments.setting import CASCADE, Setting
+from earmark.stages.release.manifest import MANIFEST_FILE
+from earmark.stages.release.reader import Release
+from earmark.stages.scoring.key_files import task_named
+
+TRAIN = "train"
+_COMMON_LIMIT_S = 30
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """The model to evaluate."""
+
+    name: str
+    backend: Backend | None = None
+    base_url: str = ""
+    max_tokens: int = 8192
+    longest_audio_s: float | None = None
+
+
+def evaluate(
+    context: Context,
+    folder: Path,
+    task: str,
+    candidate: Candidate,
+    setting: Setting,
+    out: Path,
+    splits: Sequence[str] = (),
+    languages: Sequence[str] = (),
+) -> tuple[RunRecord, int]:
+    """The run's record, and how many of its replies are new."""
+    release, task = Release(folder), task_named(task)
+    if task not in release.manifest.tasks:
+        raise UsageError(f"{folder} has no {task}. It has: {', '.join(release.manifest.tasks)}.")
+    if out.is_dir() or out.resolve().is_relative_to(folder.resolve()):
+        raise UsageError(f"--out is {out}. Name a file, outside the release.")
+    if task == EXAM:
+        splits = splits or _usual_splits(release)
+        queries, notes = _of_exam(context, release, setting, splits, languages)
+    elif splits or languages:
+        raise UsageError(f"Only {EXAM} has splits and languages.")
+    else:
+        queries, notes = list(blab_queries(context, release, task, setting)), []
+    if not queries:
+        raise EarmarkError(f"{folder} has no items of {task}.")
+    backend = candidate.backend or backend_for(candidate.name, candidate.base_url)
+    model = respondent_for(
+        context, candidate.name, backend, candidate.base_url, candidate.max_tokens
+    )
+    out.parent.mkdir(parents=True, exist_ok=True)
+    asking = Asking(context, model, candidate.longest_audio_s)
+    outcomes = list(zip(queries, asking.ask_all(queries), strict=True))
+    replies = [(query, reply) for query, reply in outcomes if isinstance(reply, Reply)]
+    if not replies:
+        raise EarmarkError(f"No question was answered. The first: {outcomes[0][1]}")
+    record = RunRecord(
+        model=model.recipe.models[0].name,
+        recipe=model.recipe,
+        setting=setting,
+        task=task,
+        release=os.path.relpath(folder.resolve(), out.resolve().parent),
+        manifest=digest_file(folder / MANIFEST_FILE),
+        splits=tuple(splits),
+        languages=tuple(sorted({query.language for query in queries if query.language})),
+        answered=len(replies),
+        unanswered=tuple(
+            Unanswered(id=query.id, language=query.language, reason=reason)
+            for query, reason in outcomes
+            if isinstance(reason, str)
+        ),
+        notes=(*notes, *_cautions(candidate, model, replies)),
+    )
+    # Escaped to ASCII, because the authors' scorer reads in the system's encoding.
+    rows = ",\n".join(json.dumps(_row(query, reply)) for query, reply in replies)
+    _write(out, f"[\n{rows}\n]\n")
+    _write(record_path(out), record.model_dump_json(indent=2, exclude_none=True) + "\n")
+    return record, len(asking.sent)
+
+
+def _usual_splits(release: Release) -> list[str]:
+    present = list(release.manifest.exam.splits if release.manifest.exam else ())
+    return [split for split in present if split != TRAIN] or present
+
+
+def _of_exam(
+    context: Context,
+    release: Release,
+    setting: Setting,
+    splits: Sequence[str],
+    languages: Sequence[str],
+) -> tuple[list[Query], list[str]]:
+    items = exam_items(release, splits, setting)
+    queries = [query for item in items for query in exam_queries(context, release, item, setting)]
+    present = sorted({str(query.language) for query in queries})
+    if unknown := sorted(set(languages) - set(present)):
+        raise UsageError(f"No question is in {unknown[0]!r}. Choose from: {', '.join(present)}.")
+    notes = [
+        f"Questions that have no {name}, and were asked with an empty one: {count:,}."
+        for name in CASCADE
+        if name in setting.inputs and (count := sum(not has_input(item, name) for item in items))
+    ]
+    return [query for query in queries if query.language in (languages or present)], notes
+
+
+def _cautions(
+    candidate: Candidate, model: Respondent, replies: Sequence[tuple[Query, Reply]]
+) -> Iterator[str]:
+    # A choice's number is whole after one token.
+    is_whole = candidate.max_tokens == 1 and replies[0][0].numbered_choices
+    if not is_whole and (count := sum(not reply.finished for _, reply in replies)):
+        yield f"Replies that were cut short (--max-tokens) or refused, and stand so: {count:,}."
+    if not all(reply.greedy for _, reply in replies):
+        yield "The service allows no temperature, so decoding was not greedy."
+    longest_s = max((q.sound.audio.span.end_s for q, _ in replies if q.sound), default=0)
+    if longest_s > _COMMON_LIMIT_S and not (candidate.longest_audio_s or model.longest_audio_s()):
+        yield (
+            f"Up to {longest_s:.0f} s of audio were sent whole, but this model's limit is not "
+            "known. If it hears less, state that with --max-audio-seconds."
+        )
+
+
+def _row(query: Query, reply: Reply) -> dict[str, str]:
+    row = {"id": query.id, "audio": query.audio_name, "language": query.language}
+    named = {key: value for key, value in row.items() if value}
+    return named | {"prompt": query.prompt, "prediction": query.prediction_from(reply.text)}
+
+
+def _write(path: Path, text: str) -> None:
+    unfinished = path.with_name(f".{path.name}.unfinished")
+    unfinished.write_text(text, encoding="utf-8")
+    unfinished.replace(path)

@@ -1,0 +1,71 @@
+"""Exam questions as queries. Evaluation and fine-tuning ask them in the same words."""
+
+from collections.abc import Collection, Sequence
+
+from earmark.annotator_prompts.loader import PromptFile, load_prompt
+from earmark.errors import UsageError
+from earmark.exam import ExamItem
+from earmark.stages.annotators.llm.quoting import quoted, require_shown
+from earmark.stages.context import Context
+from earmark.stages.experiments.query import Query, Sound
+from earmark.stages.experiments.setting import CASCADE, Setting
+from earmark.stages.release.reader import Release
+from earmark.stages.scoring.exam_key import ENGLISH
+
+PROMPT = "evaluation/exam.j2"
+
+
+def exam_items(release: Release, splits: Collection[str], setting: Setting) -> list[ExamItem]:
+    present = release.manifest.exam.splits if release.manifest.exam else {}
+    if unknown := sorted(set(splits) - set(present)):
+        raise UsageError(f"The exam has no split {unknown[0]!r}. It has: {', '.join(present)}.")
+    items = [each.item for each in release.exam_items() if each.item.question.split in splits]
+    for name in setting.inputs:
+        if not any(has_input(item, name) for item in items):
+            raise UsageError(f"No question here has {name}. Choose others with --inputs.")
+    return items
+
+
+def has_input(item: ExamItem, name: str) -> bool:
+    return bool(item.pictures) if name == "images" else getattr(item.question, name) is not None
+
+
+def exam_queries(
+    context: Context, release: Release, item: ExamItem, setting: Setting
+) -> list[Query]:
+    """One for each language that the question is in."""
+    question, template = item.question, context.once(_template)
+    wordings: dict[str, tuple[str, Sequence[str]]] = {ENGLISH: (question.text, question.choices)}
+    wordings |= {t.language: (t.question, t.choices) for t in item.translations}
+    audio = question.audio if "audio" in setting.inputs else None
+    pictures = item.pictures if "images" in setting.inputs else ()
+    lacking = [n for n in setting.inputs if n not in CASCADE and not has_input(item, n)]
+    by_number = setting.answer_by == "number"
+    described: dict[str, str] = {
+        name: quoted(getattr(question, name) or "") if name in setting.inputs else ""
+        for name in CASCADE
+    }
+    queries = []
+    for language, (text, choices) in wordings.items():
+        listed = (f"{f'{n}.' if by_number else '-'} {c}" for n, c in enumerate(choices, 1))
+        values = {"question": text, "choices": "\n".join(listed), "images": bool(pictures)}
+        values |= {"by_number": by_number, "reasoning": setting.reasoning, **described}
+        prompt = require_shown(template, values, "question", "choices", *CASCADE)
+        queries.append(
+            Query(
+                id=question.id,
+                audio_name=question.audio.file_name if question.audio else None,
+                prompt=prompt,
+                text=prompt,
+                language=language,
+                images=tuple(map(release.image_path, pictures)),
+                sound=Sound(audio, release.audio_path(audio)) if audio else None,
+                numbered_choices=tuple(choices) if by_number else (),
+                lacks=f"The question has no {lacking[0]}." if lacking else None,
+            )
+        )
+    return queries
+
+
+def _template(context: Context) -> PromptFile:
+    return load_prompt(context.workspace, PROMPT)

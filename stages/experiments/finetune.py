@@ -1,0 +1,88 @@
+"""Fine-tunes a model on a release's exam with OmniLoRA."""
+
+import math
+import tempfile
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from earmark.errors import EarmarkError, RecordingFailed, UsageError
+from earmark.exam import TASK as EXAM
+from earmark.exam import ExamItem
+from earmark.hashing import digest_file
+from earmark.stages.compute import model_turn
+from earmark.stages.context import Context
+from earmark.stages.experiments.asking import require_audible
+from earmark.stages.experiments.backends import local_model
+from earmark.stages.experiments.exam_queries import exam_items, exam_queries
+from earmark.stages.experiments.lessons import Lesson, Lessons
+from earmark.stages.experiments.local_respondent import load
+from earmark.stages.experiments.respondent import needing_extra
+from earmark.stages.experiments.setting import Setting
+from earmark.stages.experiments.tuning import RECORD_FILE, Tuning, TuningRecord
+from earmark.stages.release.manifest import MANIFEST_FILE
+from earmark.stages.release.reader import Release
+
+if TYPE_CHECKING:
+    from earmark.stages.experiments.local_model import LocalModel
+
+STEP = "finetune"
+
+
+def finetune(context: Context, folder: Path, name: str, tuning: Tuning, out: Path) -> TuningRecord:
+    release, setting = Release(folder), Setting(inputs=tuning.inputs, answer_by="number")
+    if EXAM not in release.manifest.tasks:
+        raise UsageError(f"{folder} has no {EXAM} to train on.")
+    is_taken = out.exists() and (not out.is_dir() or any(out.iterdir()))
+    if is_taken or out.resolve().is_relative_to(folder.resolve()):
+        raise UsageError(f"--out is {out}. Name a new or empty folder, outside the release.")
+    items, backbone = exam_items(release, [tuning.split], setting), local_model(context, name)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with model_turn(context), tempfile.TemporaryDirectory(dir=out.parent, prefix=".") as scratch:
+        with needing_extra("finetune"):
+            from earmark.stages.experiments.omnilora import train
+
+        model, unfinished = load(context, backbone), Path(scratch, out.name)
+        made = [_lesson(context, release, item, setting, model) for item in items]
+        lessons = [lesson for lesson in made if isinstance(lesson, Lesson)]
+        if not lessons:
+            raise EarmarkError(f"No question can be trained on. The first: {made[0]}")
+        progress = partial(context.progress, STEP, STEP)
+        losses = train(model, Lessons(lessons, tuning.seed), tuning, unfinished, progress)
+        if not all(map(math.isfinite, losses)):
+            raise EarmarkError("Training diverged, so no model was kept. Lower --learning-rate.")
+        used = {lesson.wordings[0].id for lesson in lessons}
+        record = TuningRecord(
+            backbone=backbone.ref,
+            tuning=tuning,
+            manifest=digest_file(folder / MANIFEST_FILE),
+            questions=len(lessons),
+            drafts=sum(
+                each.status == "draft" and each.item.question.id in used
+                for each in release.exam_items()
+            ),
+            left_out=Counter(reason for reason in made if isinstance(reason, str)),
+            languages=Counter(
+                str(lesson.drawn(tuning.seed, epoch).language)
+                for lesson in lessons
+                for epoch in range(tuning.epochs)
+            ),
+            losses=tuple(losses),
+        )
+        (unfinished / RECORD_FILE).write_text(record.model_dump_json(indent=2), encoding="utf-8")
+        unfinished.replace(out)
+    return record
+
+
+def _lesson(
+    context: Context, release: Release, item: ExamItem, setting: Setting, model: "LocalModel"
+) -> Lesson | str:
+    """Or why the question is left out."""
+    wordings = exam_queries(context, release, item, setting)
+    try:
+        if sound := wordings[0].sound:
+            require_audible(sound, model.longest_audio_s())
+    except RecordingFailed as error:
+        return str(error)
+    return wordings[0].lacks or Lesson(wordings, str(item.question.answer.position + 1))

@@ -1,0 +1,37 @@
+"""One question as a model gets it."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from earmark.recording import Audio
+
+
+@dataclass(frozen=True)
+class Sound:
+    audio: Audio
+    file: Path
+
+
+@dataclass(frozen=True)
+class Query:
+    """Sent as images, then audio, then text."""
+
+    id: str
+    audio_name: str | None
+    prompt: str
+    """As scorers know it. For BLAB that is the release's, whatever `text` adds."""
+    text: str
+    language: str | None = None
+    images: tuple[Path, ...] = ()
+    sound: Sound | None = None
+    numbered_choices: tuple[str, ...] = ()
+    lacks: str | None = None
+    """Why it cannot be asked in this setting."""
+
+    def prediction_from(self, reply: str) -> str:
+        """A choice's number becomes its text, since a choice may itself be a number."""
+        found = re.fullmatch(r"[\s*(\[]*([1-8])[\s*)\].]*", reply)
+        if found and int(found[1]) <= len(self.numbered_choices):
+            return self.numbered_choices[int(found[1]) - 1]
+        return reply

@@ -1,0 +1,132 @@
+"""Several runs' scores as one table: laid out as in the papers in Markdown, and long in CSV."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass, fields
+
+from earmark.exam import TASK as EXAM
+from earmark.formulas import guarded
+from earmark.stages import markdown
+from earmark.stages.experiments.scored_run import TOLERANCE_S, Case, ScoredRun, score_of, scores_by
+from earmark.stages.scoring.result import Score
+
+_ALL = "all"
+_LEGEND = """\
+# Results
+
+In percent, with 95% bootstrap intervals over recordings. A missing or unreadable answer is wrong.
+"""
+
+
+@dataclass(frozen=True)
+class Line:
+    model: str
+    setting: str
+    release: str
+    task: str
+    splits: str
+    language: str
+    domain: str
+    metric: str
+    score: float
+    low: float | None
+    high: float | None
+    items: int
+    missing: int
+    unreadable: int
+
+    @property
+    def cell(self) -> str:
+        spread = "" if self.low is None else f" ({self.low:.1f}–{self.high:.1f})"
+        return f"{self.score:.1f}{spread}"
+
+
+def lines_of(run: ScoredRun) -> Iterator[Line]:
+    record = run.record
+    for (language, domain), score in _parts(record.task, run.cases).items():
+        figures = {str(score.metric): (score.value, score.interval)}
+        if score.accuracy_within_tolerance is not None:
+            close = (score.accuracy_within_tolerance, score.interval_within_tolerance)
+            figures[f"accuracy within {TOLERANCE_S} s"] = close
+        for metric, (value, interval) in figures.items():
+            low, high = interval or (None, None)
+            yield Line(
+                model=record.model,
+                setting=str(record.setting),
+                release=run.release,
+                task=record.task,
+                splits=" ".join(record.splits),
+                language=language,
+                domain=domain,
+                metric=metric,
+                score=value,
+                low=low,
+                high=high,
+                items=score.items,
+                missing=score.missing,
+                unreadable=score.unreadable,
+            )
+
+
+def _parts(task: str, cases: Sequence[Case]) -> dict[tuple[str, str], Score]:
+    """By language and domain."""
+    if task != EXAM:
+        return {("", ""): score_of(task, cases)}
+
+    def domain(case: Case) -> str:
+        return case.asked.domain or "unknown"
+
+    return (
+        scores_by(task, cases, lambda case: (_ALL, domain(case)))
+        | {(_ALL, _ALL): score_of(task, cases)}
+        | scores_by(task, cases, lambda case: (str(case.asked.language), domain(case)))
+        | scores_by(task, cases, lambda case: (str(case.asked.language), _ALL))
+    )
+
+
+def as_csv(lines: Sequence[Line]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(field.name for field in fields(Line))
+    for line in lines:
+        writer.writerow(guarded(v) if isinstance(v, str) else v for v in astuple(line))
+    return text.getvalue()
+
+
+def as_markdown(runs: Sequence[ScoredRun], lines: Sequence[Line]) -> str:
+    blab: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+    exam: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+    for line in lines:
+        if line.task == EXAM:
+            row = (line.model, line.setting, f"{line.release}: {line.splits}", line.language)
+            exam[row][line.domain] = line.cell
+        else:
+            blab[line.task, line.metric, line.release][f"{line.model} ({line.setting})"] = line.cell
+    sections = [_LEGEND]
+    if blab:
+        sections.append(_pivoted("BLAB", ("Task", "Metric", "Release"), blab))
+    if exam:
+        sections.append(_pivoted("EXAM²", ("Model", "Inputs", "Questions", "Language"), exam))
+    if notes := [f"- {markdown.text(note)}" for run in runs for note in _notes(run)]:
+        sections.append("\n".join(["## Notes\n", *notes, ""]))
+    return "\n".join(sections)
+
+
+def _pivoted(title: str, heads: Sequence[str], cells: dict[tuple[str, ...], dict[str, str]]) -> str:
+    columns = sorted({name for row in cells.values() for name in row}, key=lambda c: (c == _ALL, c))
+    rows = ([*row, *(cells[row].get(name, "") for name in columns)] for row in sorted(cells))
+    return f"## {title}\n\n{markdown.table([*heads, *map(markdown.text, columns)], rows)}\n"
+
+
+def _notes(run: ScoredRun) -> Iterator[str]:
+    counts = {
+        "missing": sum(case.judged.state == "missing" for case in run.cases),
+        "unreadable": sum(case.judged.state == "unreadable" for case in run.cases),
+        "drafts with unreviewed answers": sum(case.asked.is_draft for case in run.cases),
+    }
+    listed = ", ".join(f"{name}: {count:,}" for name, count in counts.items() if count)
+    said = [f"Of {len(run.cases):,} items, {listed}."] * bool(listed) + [*run.record.notes]
+    if said:
+        yield f"{run.label} on {run.record.task} of {run.release}: {' '.join(said)}"

@@ -1,0 +1,94 @@
+"""A run of `evaluate`, judged item by item, so that any part of it can be scored."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from earmark.errors import EarmarkError
+from earmark.exam import TASK as EXAM
+from earmark.hashing import digest_file
+from earmark.stages.experiments.probes import STAGE as PROBE
+from earmark.stages.experiments.run_record import RunRecord, read_record
+from earmark.stages.release.manifest import MANIFEST_FILE
+from earmark.stages.release.reader import Release
+from earmark.stages.scoring.joining import join
+from earmark.stages.scoring.judging import Judged, judge
+from earmark.stages.scoring.key import Asked
+from earmark.stages.scoring.key_files import changed_files, key_files, read_key
+from earmark.stages.scoring.predictions import read_predictions
+from earmark.stages.scoring.result import Score
+from earmark.stages.scoring.summing import summed
+
+Group = TypeVar("Group", bound=Hashable)
+
+TOLERANCE_S = 2
+
+
+@dataclass(frozen=True)
+class Case:
+    asked: Asked
+    judged: Judged
+    seconds: float | None
+    position: float | None
+    """Of a probe's clip, from 0 at the start to 1 at the end."""
+
+
+@dataclass(frozen=True)
+class ScoredRun:
+    record: RunRecord
+    release: str
+    """Its folder's name."""
+    is_probe: bool
+    cases: Sequence[Case]
+
+    @property
+    def label(self) -> str:
+        return f"{self.record.model} ({self.record.setting})"
+
+
+def scored_run(predictions: Path) -> ScoredRun:
+    record = read_record(predictions)
+    folder, task = (predictions.resolve().parent / record.release).resolve(), record.task
+    release, files = Release(folder), key_files(folder, task)
+    if digest_file(folder / MANIFEST_FILE) != record.manifest or any(changed_files(folder, files)):
+        raise EarmarkError(f"{folder} has changed since {predictions} was made. Evaluate it again.")
+    key = [
+        asked
+        for asked in read_key(files, task)
+        if task != EXAM or (asked.split in record.splits and asked.language in record.languages)
+    ]
+    answers = join(key, read_predictions(predictions), task, str(predictions), "en").answers
+    is_probe = any(recipe.stage == PROBE for recipe in release.manifest.tasks[task].provenance)
+    positions = {
+        released.item.id: released.item.provenance[-1].settings.get("position")
+        for released in (release.items(task) if is_probe else ())
+    }
+    cases = []
+    for place, asked in enumerate(key):
+        recording = release.recordings.get(Path(asked.audio or "").stem)
+        position = positions.get(asked.id or "")
+        cases.append(
+            Case(
+                asked,
+                judge(answers.get(place), asked.truth, TOLERANCE_S),
+                recording.audio.span.end_s if recording else None,
+                position if isinstance(position, float) else None,
+            )
+        )
+    return ScoredRun(record, folder.name, is_probe, cases)
+
+
+def score_of(task: str, cases: Sequence[Case]) -> Score:
+    return summed(task, [(case.asked, case.judged) for case in cases], 0, TOLERANCE_S)
+
+
+def scores_by(
+    task: str, cases: Sequence[Case], group_of: Callable[[Case], Group | None]
+) -> dict[Group, Score]:
+    groups: dict[Group, list[Case]] = defaultdict(list)
+    for case in cases:
+        if (group := group_of(case)) is not None:
+            groups[group].append(case)
+    return {group: score_of(task, members) for group, members in groups.items()}
