@@ -73,7 +73,8 @@ def _row(released: ReleasedExamItem) -> dict[str, JsonValue]:
     for translation in item.translations:
         row[f"question_{translation.language}"] = translation.question
         row[f"choices_{translation.language}"] = list(translation.choices)
-        row[f"answer_{translation.language}"] = translation.choices[position]
+        # Indonesian's code is "id", and `answer_id` must stay the position.
+        row.setdefault(f"answer_{translation.language}", translation.choices[position])
     return row | {
         "images": [f"./images/{picture.file_name}" for picture in item.pictures],
         "domain": question.domain,
