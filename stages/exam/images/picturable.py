@@ -3,6 +3,7 @@
 import re
 
 from earmark.exam import Question
+from earmark.stages.exam.translation.checks import comparable
 from earmark.stages.exam.translation.script import TEMPO_MARKS
 from earmark.stages.exam.translation.verbatim import choices_are_heard, verbatim_in
 
@@ -39,6 +40,9 @@ def why_cards(question: Question) -> str | None:
     """None if every choice can have a picture. One card makes all cards, or it would stand out."""
     if choices_are_heard(question):
         return "heard words"
+    # "I DID go" and "I did GO" would share one prompt, and so one picture.
+    if len(set(map(comparable, question.choices))) < len(question.choices):
+        return "spelling"
     return next(filter(None, map(_why_card, question.choices)), None)
 
 

@@ -22,6 +22,11 @@ def test_things_get_pictures(choice):
     assert why_cards(question_of("What is heard?", "A dog", choice)) is None
 
 
+def test_choices_that_would_share_a_picture_get_cards(run):
+    (outcome,) = run([question_of("Where is the stress?", "I DID go", "I did GO")])
+    assert len({picture.digest for picture in outcome.value.pictures}) == 2
+
+
 def test_cards_need_no_model_and_pictures_name_the_fix(run):
     heard = question_of("Which word appears first", "cat", "dog")
     pictured, cards = run([question_of("What is heard?", "cat", "dog"), heard])
