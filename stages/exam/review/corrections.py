@@ -1,6 +1,6 @@
 """A piece as its reviewer wants it, and the corrections that could move or blur its answer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from earmark.exam import Picture, Question, Translation
@@ -80,7 +80,8 @@ def why_unfit(piece: Piece, verdict: Verdict) -> str | None:
         return f"choice {empty[0]} is empty, and it must keep all its {len(choices)} choices"
     if same := collapsed(piece.question.choices, choices):
         return f"choices {same[0][0]} and {same[0][1]} are the same. Give each its own words"
-    if swapped := _swapped(piece.choices, choices):
+    # Capitals may be all that parts two choices, as in CM7 and Cm7.
+    if swapped := _swapped(piece, choices, comparable) or _swapped(piece, choices, plain_line):
         return (
             f"choices {' and '.join(map(str, swapped))} have changed places. The answer goes by "
             "position, so each must stay beside its English choice"
@@ -88,10 +89,13 @@ def why_unfit(piece: Piece, verdict: Verdict) -> str | None:
     return None
 
 
-def _swapped(before: Sequence[str], after: Sequence[str]) -> list[int]:
+def _swapped(piece: Piece, after: Sequence[str], form: Callable[[str], str]) -> list[int]:
     """The numbers of choices that took each other's words. One that takes another's is no swap."""
-    old, new = (list(map(comparable, texts)) for texts in (before, after))
-    moved = {at for at in range(len(old)) if old[at] != new[at]}
+    old, new, english = (
+        list(map(form, texts)) for texts in (piece.choices, after, piece.question.choices)
+    )
+    # One that now reads as its English was put back, after the translator had moved it.
+    moved = {at for at in range(len(old)) if new[at] not in (old[at], english[at])}
     while (among := {at for at in moved if any(new[at] == old[to] for to in moved)}) != moved:
         moved = among
     return sorted(at + 1 for at in moved)

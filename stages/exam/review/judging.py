@@ -36,7 +36,8 @@ class Judge:
         # One that was stale on import could not be checked then.
         verdicts = [verdict for verdict in said if not why_unfit(piece, verdict)]
         policy = self._settings.review.policy_of(piece.kind)
-        needed = max(policy.verdicts if self._is_sampled(piece) else 0, 1 if piece.faults else 0)
+        is_suspect = piece.faults or (piece.picture and piece.picture.redrawn)
+        needed = max(policy.verdicts if self._is_sampled(piece) else 0, 1 if is_suspect else 0)
         return PieceCase(piece, verdicts, needed, weigh(verdicts, needed, partial(agree, piece)))
 
     def unvouched(self, cases: Iterable[PieceCase]) -> set[tuple[Kind, str]]:

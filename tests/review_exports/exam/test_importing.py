@@ -67,6 +67,22 @@ def test_each_bad_row_is_named_and_nothing_of_its_file_is_stored(desk):
     assert desk.workspace.files.names("images") == images
 
 
+def test_a_swap_of_choices_that_differ_in_capitals_is_refused(bare):
+    bare.bring(row("c", question="Which chord?", choices=["CM7", "Cm7"], answer="Cm7"))
+    with pytest.raises(EarmarkError, match="choices 1 and 2 have changed places"):
+        bare.send_back(
+            bare.rows()["exam-question-c"] | EDIT | {"choice_1": "Cm7", "choice_2": "CM7"}
+        )
+
+
+def test_heard_words_that_the_translator_swapped_can_be_put_back(bare):
+    bare.mistranslate("appears", ["dog", "cat"])
+    heard = row("w", question="Which word appears first?", choices=["cat", "dog"], answer="cat")
+    assert bare.bring(heard).parts["de"].flagged == 1
+    bare.send_back(bare.rows()["exam-de-w"] | EDIT | {"choice_1": "cat", "choice_2": "dog"})
+    assert bare.released(unreviewed=True)["w"]["answer_de"] == "cat"
+
+
 def test_an_own_image_must_lie_in_the_tables_folder(desk):
     image, outside = desk.rows()[IMAGE], desk.own_image()
     (inner := desk.folder / "inner").mkdir()

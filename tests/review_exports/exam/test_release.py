@@ -98,6 +98,24 @@ def test_regenerate_draws_that_image_alone_each_time_it_is_asked(desk):
     assert (reasons(old, new), review_report(desk.context).stale) == ({"pets": ("review",)}, ())
 
 
+def test_a_redrawn_image_needs_a_verdict_whatever_the_policy(desk):
+    desk.configure("exam = { verdicts = 0 }")
+    desk.send_back(desk.rows(scope="all")["exam-image2-pets"] | REJECT)
+    desk.curate()
+    assert list(desk.rows()) == ["exam-image2-pets"]
+    assert desk.released()["pets"]["left_out"] == ["images: not reviewed"]
+
+
+def test_indonesian_leaves_answer_id_the_position(bare, monkeypatch):
+    monkeypatch.setenv("EARMARK_TRANSLATION__LANGUAGES", "id")
+    bare.bring(YARD)
+    release = bare.release(unreviewed=True)
+    yard = released_rows(release)["yard"]
+    assert (yard["answer_id"], len(yard["choices_id"])) == ("2", 3)
+    [shard] = (release.folder / "data/exam").iterdir()
+    assert pq.read_table(shard)["answer_id"].to_pylist() == ["2"]
+
+
 def test_a_painter_that_repeats_itself_is_not_asked_without_end(bare):
     bare.llm.paint = lambda prompt: "red"
     bare.bring(PETS)
