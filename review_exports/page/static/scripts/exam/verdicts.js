@@ -26,7 +26,7 @@ function whyNotAcceptable(card, draft) {
   const lines = linesOf(card, draft).map(tidy);
   const empty = lines.indexOf("");
   if (empty >= 0) return empty ? `Choice ${empty} is empty.` : "The question is empty.";
-  const [now, before, english] = [lines, card.lines, card.english].map((texts) => texts.map(comparable));
+  const [now, english] = [lines, card.english].map((texts) => texts.map(comparable));
   const numbers = [...lines.keys()].slice(1);
   for (const one of numbers) {
     // Capitals count where they did in English, as in the chords CM7 and Cm7.
@@ -34,10 +34,18 @@ function whyNotAcceptable(card, draft) {
     const other = numbers.slice(one).find(isSame);
     if (other) return `Choices ${one} and ${other} are the same. Give each its own words.`;
   }
-  let moved = numbers.filter((number) => now[number] !== before[number]);
-  for (const _ of numbers) moved = moved.filter((number) => moved.some((from) => now[number] === before[from]));
-  if (moved.length) return `Choices ${moved.join(" and ")} have changed places. Each must stay beside its English.`;
+  const moved = [comparable, tidy].map((form) => swapped(card, lines, form)).find((found) => found.length);
+  if (moved) return `Choices ${moved.join(" and ")} have changed places. Each must stay beside its English.`;
   return undefined;
+}
+
+/** The choices that took each other's words. One that now reads as its English was put back. */
+function swapped(card, lines, form) {
+  const [now, before, english] = [lines, card.lines, card.english].map((texts) => texts.map((text) => form(text)));
+  const numbers = [...lines.keys()].slice(1);
+  let moved = numbers.filter((number) => ![before[number], english[number]].includes(now[number]));
+  for (const _ of numbers) moved = moved.filter((number) => moved.some((from) => now[number] === before[from]));
+  return moved;
 }
 
 const needsCard = (entry, record) => record.state === "corrected";
