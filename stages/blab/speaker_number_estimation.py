@@ -24,7 +24,7 @@ def draft(context: Context, recording: Recording) -> Stored[Draft]:
     def build(wordings: Wordings) -> Draft:
         return _draft_of(diarization.value, recording, wordings)
 
-    return store_draft(context, recording, NAME, build, version=1, inputs=[diarization])
+    return store_draft(context, recording, NAME, build, version=2, inputs=[diarization])
 
 
 def _draft_of(diarization: Diarization, recording: Recording, wordings: Wordings) -> Draft:
@@ -40,6 +40,7 @@ def _draft_of(diarization: Diarization, recording: Recording, wordings: Wordings
     doubtful = [*(_sample(voice) for voice in voices if not voice.sure), *strangers]
     sure = tuple(_sample(voice) for voice in voices if voice.sure)
     count = likely_count(len(sure), [mark.confidence or 0 for mark in doubtful])
+    turns = [Mark(span=turn.span, text="", label=turn.speaker) for turn in diarization.turns]
     identity = item_id(NAME, recording.audio)
     item = Item(
         id=identity,
@@ -51,7 +52,8 @@ def _draft_of(diarization: Diarization, recording: Recording, wordings: Wordings
         else RangeAnswer(low=count.low, high=count.high),
         evidence=sure,
         near_misses=tuple(doubtful),
-        basis=tuple(Mark(span=t.span, text="", label=t.speaker) for t in diarization.turns),
+        # A release drops near misses, and a clip that holds a stranger must not be counted.
+        basis=(*turns, *strangers),
         confidence=count.confidence,
     )
     return Draft(items=(item,))

@@ -15,9 +15,11 @@ from earmark.stages.blab import entire_duration
 from earmark.stages.blab import speaker_number_estimation as speaker_number
 from earmark.stages.context import Context
 from earmark.stages.curation import record, run_draft, unfit_length
+from earmark.stages.mini.choosing import found_in
+from earmark.stages.mini.cuts import Cuts
 from earmark.stages.release.package import package
 from tests.support.recordings import add_file, write_noise
-from tests.support.turns import diarization_of, diarize_as
+from tests.support.turns import diarization_of, diarize_as, seconds
 
 THREE = [("A", 0, 10), ("B", 10, 20), ("C", 20, 30), ("A", 30, 35)]
 PRESET = parse_settings(render_settings("blab").encode(), "earmark.toml")
@@ -54,6 +56,13 @@ def test_two_voices_that_may_be_one_give_a_range(counted, workspace, recording, 
     package(context, tmp_path / "release", tasks=[task], unreviewed=True)
     [row] = json.loads((tmp_path / f"release/blab/{task.name}.json").read_text())
     assert row["groundtruth"] == [2, 3]
+
+
+def test_a_clip_that_holds_an_unlabelled_voice_is_not_counted(counted):
+    [item] = counted(*THREE, strangers=(seconds(12, 15),)).items
+    released, cuts = item.replace(near_misses=()), Cuts(item.audio.span, [])
+    assert found_in(released, seconds(0, 18), cuts, seed=0) is None
+    assert found_in(released, seconds(16, 35), cuts, seed=0).number == 3
 
 
 def test_a_cough_is_not_a_speaker(counted):
