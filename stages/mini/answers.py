@@ -1,6 +1,7 @@
 """A long item's answer, worked out again for one window. Times still count from the long start."""
 
 import random
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -67,6 +68,8 @@ def entire_duration(item: Item, window: Span, cuts: Cuts, chance: random.Random)
 
 
 def event_duration(item: Item, window: Span, cuts: Cuts, chance: random.Random) -> Found | None:
+    if item.subject != "speaker" and not _asks_about_its_subject(item):
+        return None
     marks = _clamped(item.basis, window)
     stretches = merged(mark.span for mark in marks)
     # A speaker's turns add up. Of anything else the question means one stretch, since the long
@@ -92,6 +95,12 @@ RULES: Mapping[str, Rule] = {
     "entire_duration": entire_duration,
     "event_duration": event_duration,
 }
+
+
+def _asks_about_its_subject(item: Item) -> bool:
+    """A clip names its event by the subject, which stays when a reviewer names another sound."""
+    name = re.escape(item.subject or "")
+    return bool(name and re.search(rf"(?<![a-z]){name}", item.question, flags=re.IGNORECASE))
 
 
 def _located(marks: Sequence[Mark], window: Span, fewest: int) -> Found | None:

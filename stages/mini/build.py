@@ -120,7 +120,7 @@ def _clips(
 ) -> list[Selected]:
     seed = context.settings.blab.seed
     settings = {"seed": seed, "max_seconds": context.settings.mini.max_seconds}
-    recipe = Recipe(stage="mini", version=1, settings=dict(settings))
+    recipe = Recipe(stage="mini", version=2, settings=dict(settings))
     clips: dict[str, Selected] = {}
     for recording, items in _by_recording(release, task):
         parent = release.recordings[recording]

@@ -1,6 +1,7 @@
 import random
 from itertools import pairwise
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -95,6 +96,21 @@ def test_a_count_is_of_the_voices_in_the_clip_and_never_of_a_doubtful_one(spans,
     for found in all_found(item, cuts_around([])):
         present = {t.label for t in turns if t.span.overlap_ms(found.window)}
         assert (found.number, "?" in present) == (len(present), False)
+
+
+@pytest.mark.parametrize(
+    ("subject", "question", "numbers"),
+    [
+        ("laughter", "Time the laughter at 1:42", [5]),
+        ("ad", "Time the ad break at 1:42", [5]),
+        ("laughter", "Time the applause at 1:42", []),
+        (None, "How long does the bell ring?", []),
+    ],
+)
+def test_an_event_that_a_reviewer_renamed_or_left_unnamed_gives_no_clip(subject, question, numbers):
+    basis = [Mark(span=Span(start_ms=100_000, end_ms=105_000), text="")]
+    item = item_of("event_duration", subject=subject, basis=basis).replace(question=question)
+    assert [found.number for found in all_found(item, cuts_around([basis[0].span]))] == numbers
 
 
 def test_clips_are_dealt_evenly_among_recordings():
