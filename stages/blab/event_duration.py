@@ -78,7 +78,7 @@ def draft(context: Context, recording: Recording) -> Stored[Draft]:
         recording,
         NAME,
         build,
-        version=1,
+        version=2,
         inputs=findings.inputs,
         settings={
             **settings.model_dump(include={"most_questions", "least_ad_confidence"}),

@@ -62,9 +62,10 @@ def ad_breaks(
     ads: Sequence[Mark], near_misses: Sequence[Mark], least_confidence: float
 ) -> Iterator[Event]:
     for number, ad in enumerate(ads, 1):
-        # What was nearly taken for an ad, right beside one, leaves its edge in doubt.
-        beside = tuple(miss for miss in near_misses if _gap_ms(miss.span, ad.span) <= _TOLERANCE_MS)
-        doubt_ms = sum((miss.confidence or 0) * miss.span.duration_ms for miss in beside)
+        # A near miss right beside it leaves its edge in doubt, and another ad is the same break.
+        others = (*near_misses, *(other for other in ads if other is not ad))
+        beside = tuple(other for other in others if _gap_ms(other.span, ad.span) <= _TOLERANCE_MS)
+        doubt_ms = sum((other.confidence or 0) * other.span.duration_ms for other in beside)
         sure = (ad.confidence or 0) >= least_confidence and not ad.estimated
         if sure and doubt_ms <= _TOLERANCE_MS:
             yield Event(AD, number, (ad.replace(label=AD),), ad.span, ad.confidence, beside)

@@ -45,6 +45,11 @@ def test_only_ads_with_sure_edges_are_asked_about():
     assert [e.number for e in ad_breaks(ads, [mark(330.5, 345, 0.4)], 0.7)] == [1]
 
 
+def test_an_ad_right_beside_another_is_not_taken_for_the_whole_break():
+    ads = [mark(0, 30), mark(31, 60), mark(100, 130)]
+    assert [e.number for e in ad_breaks(ads, [], 0.7)] == [3]
+
+
 def test_kinds_take_turns_and_nothing_that_fills_the_recording_is_asked():
     ads = list(ad_breaks([mark(0, 10), mark(20, 30)], [], 0.7))
     sounds = list(sound_events([mark(0, 59, label="music"), mark(40, 50, label="laughter")]))
