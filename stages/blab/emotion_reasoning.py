@@ -26,6 +26,8 @@ from earmark.stages.emotion.course import (
     most_steady,
     spread,
 )
+from earmark.stages.speakers.diarization import diarize
+from earmark.stages.speakers.voices import voices_of
 from earmark.storage.drafts import Draft
 from earmark.storage.results import Stored
 
@@ -41,6 +43,7 @@ def name_speakers(context: Context, recording: Recording) -> Stored[Roles]:
 def draft(context: Context, recording: Recording) -> Stored[Draft]:
     segments = steps.find_segments(context, recording)
     heard, roles = steps.hear_emotion(context, recording), name_speakers(context, recording)
+    diarization = diarize(context, recording)
     margin = context.settings.emotion.reasoning_margin
     shift_wordings = context.once(Wordings, _SHIFT_WORDINGS)
 
@@ -50,27 +53,32 @@ def draft(context: Context, recording: Recording) -> Stored[Draft]:
         courses = courses_of(segments.value.utterances, heard.value.scores)
         seed, language = context.settings.blab.seed, segments.value.language
         ask = _Questions(recording, courses, roles.value.by_speaker, language, seed)
+        # Clustering can part one person's calm voice from their raised one.
+        voices = voices_of(diarization.value)
+        alike = any(voice.speaker in courses and voice.resembles in courses for voice in voices)
         items = []
-        if speaker := most_intense(courses, margin):
+        if not alike and (speaker := most_intense(courses, margin)):
             items.append(ask.intense(speaker, wordings))
-        if speaker := most_steady(courses, margin):
+        if not alike and (speaker := most_steady(courses, margin)):
             items.append(ask.steady(speaker, wordings))
         if shift := clearest_shift(courses, margin):
             items.append(ask.shift(shift, shift_wordings))
-        return Draft(items=tuple(items), reason=_why_few(len(courses), len(items)))
+        return Draft(items=tuple(items), reason=_why_few(len(courses), len(items), alike))
 
     return store_draft(
         context,
         recording,
         NAME,
         build,
-        version=1,
-        inputs=[segments, heard, roles],
+        version=2,
+        inputs=[segments, heard, roles, diarization],
         settings={"reasoning_margin": margin, "shift_wordings": shift_wordings.digest},
     )
 
 
-def _why_few(speakers: int, items: int) -> str | None:
+def _why_few(speakers: int, items: int, alike: bool) -> str | None:
+    if alike:
+        return "Two of its voices may be one person, so its speakers are not compared."
     if not speakers:
         return "Nobody in it speaks enough to show a course of emotion."
     if speakers == 1:

@@ -21,9 +21,10 @@ def talk(workspace, tmp_path, monkeypatch, model, llm):
     monkeypatch.setattr(diarization, "_load", lambda *_: None)
     monkeypatch.setattr(diarization, "_compute", lambda _, recording, *__: truth[recording.id])
 
-    def add(lines, turns=None, **options):
+    def add(lines, turns=None, resemblances=(), **options):
         recording, true_turns = add_conversation(workspace, tmp_path, lines, **options)
-        truth[recording.id] = true_turns if turns is None else true_turns.replace(turns=turns)
+        turns = true_turns.turns if turns is None else turns
+        truth[recording.id] = true_turns.replace(turns=turns, resemblances=resemblances)
         return recording
 
     return add

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from earmark.diarization import Resemblance
 from earmark.errors import Unavailable
 from earmark.flows.curate import TasksStopped, curate_blab
 from earmark.span import Span
@@ -97,6 +98,13 @@ def test_reasoning_names_speakers_by_role(workspace, talk):
     assert [right(i) for i in (intense, steady, shift)] == ["The guest", "The host", "At 1:30.0"]
     assert "the guest" in shift.question
     assert len(shift.answer.choices) == 4
+
+
+def test_two_voices_that_may_be_one_person_are_not_compared(workspace, talk):
+    alike = Resemblance(speaker="B", other="A", likeness=0.78)
+    draft = drafted(reasoning, workspace, talk(DEBATE, resemblances=(alike,)))
+    assert [item.subject for item in draft.items] == ["shift"]
+    assert "may be one person" in draft.reason
 
 
 def test_without_roles_a_speaker_is_named_by_a_segment_in_the_evidence(
