@@ -19,9 +19,11 @@ from earmark.transcript import split_words
 MAX_MEGABYTES = 100
 # Tags, sound descriptions, sung lines, and the marks and labels of a change of speaker.
 _NOT_SPOKEN = re.compile(
-    r"<[^<>]*>|\[[^\[\]]*\]|^\([^()]*\)$|♪[^♪]*♪?"
+    r"<[^<>]*>|\[[^\[\]]*\]:?|^\([^()]*\)$|♪[^♪]*♪?"
+    r"|(?i:\((laugh|chuckl|sigh|cough|music|applau|inaudible|crosstalk)\w*\))"
     r"|^\s*([-–]\s*|>>\s*)?[A-Z][A-Z\d_ ]{1,20}:(?=\s)|>>|^\s*[-–](?=\D)"
 )
+_NAME_LABEL = re.compile(r"^\s*[A-ZÀ-Þ][\w.'’-]*(?: [A-ZÀ-Þ\d][\w.'’-]*){0,3}:(?=\s)")
 _FLASH_MS = 50
 _JsonText = Annotated[
     str, BeforeValidator(lambda text: plain_line("" if text is None else str(text)))
@@ -88,10 +90,18 @@ def _parse_subtitles(content: str, suffix: str) -> _JsonFile:
     return _JsonFile(segments=list(_spoken_cues(cues)))
 
 
+def _names_speakers(cues: pysubs2.SSAFile) -> bool:
+    """Names recur, and open many cues. A rare "Remember:" is speech."""
+    labels = [found[0] for cue in cues if (found := _NAME_LABEL.match(cue.plaintext))]
+    return len(set(labels)) < len(labels) and len(labels) * 10 >= len(cues)
+
+
 def _spoken_cues(cues: pysubs2.SSAFile) -> Iterator[_JsonSegment]:
-    last_line = None
+    last_line, names_speakers = None, _names_speakers(cues)
     for cue in cues:
         shown = cue.plaintext.splitlines()
+        if names_speakers:
+            shown = [_NAME_LABEL.sub("", line) for line in shown]
         cleaned = (_NOT_SPOKEN.sub(" ", plain_line(html.unescape(line))) for line in shown)
         lines = [" ".join(line.split()) for line in cleaned if line.strip()]
         # Automatic captions scroll: each cue starts by repeating the line before.

@@ -116,3 +116,18 @@ def test_accents_are_composed_and_terminal_codes_dropped(tmp_path, name, content
     (tmp_path / name).write_text(content)
     [segment] = read_transcript(tmp_path / name, "fr").segments
     assert [token.text for token in segment.tokens] == ["caf\xe9"]
+
+
+@pytest.mark.parametrize(
+    ("cues", "spoken"),
+    [
+        (["Ann Lee: Hi.", "Speaker 2: Yes (laughs) sure.", "Ann Lee: Bye."], "Hi. Yes sure. Bye."),
+        (["[SPEAKER_00]: Hi."], "Hi."),
+        (["Remember: walk (slowly).", "Bye."], "Remember: walk (slowly). Bye."),
+    ],
+)
+def test_speakers_names_are_dropped_but_not_speech_with_a_colon(tmp_path, cues, spoken):
+    blocks = (f"{n}\n00:00:0{n},000 --> 00:00:0{n},900\n{cue}\n" for n, cue in enumerate(cues, 1))
+    (tmp_path / "a.srt").write_text("\n".join(blocks))
+    segments = read_transcript(tmp_path / "a.srt", "en").segments
+    assert " ".join(token.text for segment in segments for token in segment.tokens) == spoken
