@@ -24,3 +24,5 @@ class Diarization(Value):
     resemblances: tuple[Resemblance, ...] = ()
     strangers: tuple[Span, ...] = ()
     """A sample of each voice that is unlike every speaker, and too brief to have got a label."""
+    unlearnt: bool = False
+    """Too little was said to learn any voice, so all speech has one label, whoever spoke."""

@@ -31,7 +31,7 @@ def _draft_of(diarization: Diarization, recording: Recording, wordings: Wordings
     voices = voices_of(diarization)
     if not voices:
         return Draft(reason="Nobody is heard speaking in it.")
-    if not any(voice.sure for voice in voices):
+    if diarization.unlearnt or not any(voice.sure for voice in voices):
         return Draft(reason="It holds too little speech to tell voices apart.")
     strangers = [
         Mark(span=span, text="", confidence=STRANGER_CHANCE, origin="unlike any counted voice")

@@ -33,7 +33,7 @@ _HEARING_SHARE = 0.97
 def diarize(context: Context, recording: Recording) -> Stored[Diarization]:
     model = diarizer_model(context)
     settings = {"step": context.settings.diarization.step}
-    recipe = Recipe(stage="diarization", version=2, settings=settings, models=(model.ref,))
+    recipe = Recipe(stage="diarization", version=3, settings=settings, models=(model.ref,))
     return context.results.obtain(
         recipe, [recording.id], Diarization, lambda: _compute(context, recording, model)
     )
@@ -82,7 +82,8 @@ def _compute(context: Context, recording: Recording, model: Model) -> Diarizatio
             )
         ]
     unlabelled = tuple(span.clamped(whole) for span in strangers(everything, voices))
-    return _labelled(pieces, voices, told_apart(sample, voices)).replace(strangers=unlabelled)
+    labelled = _labelled(pieces, voices, told_apart(sample, voices))
+    return labelled.replace(strangers=unlabelled, unlearnt=not len(voices))
 
 
 def _hear(context: Context, recording: Recording, model: Model, block: Span) -> Windows:

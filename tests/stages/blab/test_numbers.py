@@ -70,6 +70,10 @@ def test_a_cough_is_not_a_speaker(counted):
     assert item.answer == NumberAnswer(value=1)
 
 
+def test_speech_from_which_no_voice_was_learnt_is_not_counted_as_one(counted):
+    assert "too little" in counted(("A", 0, 9), unlearnt=True).reason
+
+
 @pytest.mark.parametrize(("turns", "reason"), [([], "Nobody"), ([("A", 0, 2)], "too little")])
 def test_without_enough_speech_there_is_a_reason_and_no_count(counted, turns, reason):
     draft = counted(*turns)
