@@ -86,6 +86,7 @@ def main() -> None:
         manifest = build_mini(Context(workspace), Path(scratch, "long"), Path(scratch, "mini"))
         seconds, used = time.perf_counter() - started, time.process_time() - used
     clips = sum(task.items for task in manifest.tasks.values())
+    print({name: task.left_out for name, task in manifest.tasks.items() if task.left_out})
     print(
         f"{clips} clips from {recordings} hours in {seconds:.1f} s ({used:.1f} s of processor time)"
     )

@@ -1,7 +1,9 @@
 """Writes BLAB-mini from a release alone: it inherits every correction, and needs no model."""
 
 import io
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from heapq import merge
 from itertools import groupby
 from pathlib import Path
@@ -38,13 +40,13 @@ def build_mini(context: Context, source: Path, out: Path, replace: bool = False)
     with building(out, replace) as folder:
         writer = ReleaseWriter(folder)
         cuts = {recording: _cuts(release, recording, parts) for recording, parts in _parts(release)}
+        omissions = {task: Omissions() for task in tasks}
+        picks = [p for task in tasks for p in _picks(context, release, task, cuts, omissions[task])]
+        clips = _clips(context, release, picks, cuts, writer, omissions)
         for task in tasks:
-            omissions = Omissions()
-            picks = _picks(context, release, task, cuts, omissions)
-            clips = _clips(context, release, task, picks, cuts, writer, omissions)
-            writer.add_task(
-                TASKS[task], release.manifest.tasks[task].answer_format, clips, omissions
-            )
+            answer_format = release.manifest.tasks[task].answer_format
+            in_order = [clips[task][audio_id] for audio_id in sorted(clips[task])]
+            writer.add_task(TASKS[task], answer_format, in_order, omissions[task])
         if not writer.recordings:
             raise EarmarkError(
                 f"{source} gives no clip. BLAB-mini needs items of one of: {', '.join(RULES)}."
@@ -112,23 +114,24 @@ def _picks(
 def _clips(
     context: Context,
     release: Release,
-    task: str,
     picks: Sequence[Pick],
     cuts: Mapping[str, Cuts],
     writer: ReleaseWriter,
-    omissions: Omissions,
-) -> list[Selected]:
+    omissions: Mapping[str, Omissions],
+) -> dict[str, dict[str, Selected]]:
+    """By task and audio. All tasks go together, since reading a transcript takes the most time."""
     seed = context.settings.blab.seed
     settings = {"seed": seed, "max_seconds": context.settings.mini.max_seconds}
     recipe = Recipe(stage="mini", version=2, settings=dict(settings))
-    clips: dict[str, Selected] = {}
-    for recording, items in _by_recording(release, task):
-        parent = release.recordings[recording]
+    clips: dict[str, dict[str, Selected]] = defaultdict(dict)
+    for recording, items in _parts(release):
+        parent, transcript_at = release.recordings[recording], cache(release.transcript_at)
         for released in items:
+            task, path = released.item.task, released.transcript
             windows = [pick.window for pick in picks if pick.item_id == released.item.id]
-            transcript = release.transcript(released) if windows else None
+            whole = released.replace(item=_in_order(released.item))
             for found in filter(
-                None, (found_in(released.item, w, cuts[recording], seed) for w in windows)
+                None, (found_in(whole.item, w, cuts[recording], seed) for w in windows)
             ):
                 audio, flac = cut_audio(
                     release.audio_path(parent.audio), parent.audio, found.window
@@ -136,16 +139,17 @@ def _clips(
                 origin = Clip(parent=parent.audio, offset_ms=found.window.start_ms)
                 credited = parent.replace(audio=audio, clip=origin, linked=False)
                 # Rows are joined on their audio, and two stretches of silence are the same audio.
-                if audio.id in clips or writer.recordings.get(audio.id, credited) != credited:
-                    omissions.reasons["the same audio as another clip"] += 1
+                if audio.id in clips[task] or credited != writer.recordings.setdefault(
+                    audio.id, credited
+                ):
+                    omissions[task].reasons["the same audio as another clip"] += 1
                     continue
                 writer.add_audio(audio, io.BytesIO(flac))
-                item = clip_item(
-                    released, found, audio, _question(context, released.item, found), recipe
-                )
-                words = clip_transcript(transcript, found.window) if transcript else None
-                clips[audio.id] = Selected(credited, [item], words)
-    return [clips[audio_id] for audio_id in sorted(clips)]
+                question = _question(context, whole.item, found)
+                item = clip_item(whole, found, audio, question, recipe)
+                words = clip_transcript(transcript_at(path), found.window) if path else None
+                clips[task][audio.id] = Selected(credited, [item], words)
+    return clips
 
 
 def _question(context: Context, item: Item, found: Found) -> str:
