@@ -102,6 +102,10 @@ def evaluate(
     )
     for reason, count in Counter(each.reason for each in record.unanswered).most_common(10):
         out.print(f"Unanswered, and so wrong: {count:,}: {reason}", style="yellow")
+    if record.unanswered and not is_exam:
+        out.print(
+            "The BLAB authors' scorer leaves those out, and so scores higher.", style="yellow"
+        )
     for note in record.notes:
         out.print(f"Note: {note}", style="yellow")
     out.print(f"Predictions: {file}")

@@ -118,6 +118,8 @@ def _of_exam(
         for name in CASCADE
         if name in setting.inputs and (count := sum(not has_input(item, name) for item in items))
     ]
+    if TRAIN in splits:
+        notes.append(f"This includes the {TRAIN} split, which a tuned model may have learnt.")
     return [query for query in queries if query.language in (languages or present)], notes
 
 

@@ -38,7 +38,8 @@ class LocalModel:
         self.tokenizer = getattr(self.processor, "tokenizer", self.processor)
         self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
         added = self.tokenizer.added_tokens_decoder.values()
-        self._special = re.compile("|".join(re.escape(t.content) for t in added if t.special))
+        special = "|".join(re.escape(token.content) for token in added if token.special)
+        self._special = re.compile(special or "(?!)")
         self._context = getattr(config.get_text_config(), "max_position_embeddings", None)
 
     def longest_audio_s(self) -> float | None:

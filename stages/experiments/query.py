@@ -6,6 +6,10 @@ from pathlib import Path
 
 from earmark.recording import Audio
 
+# Such as "2", "The answer is (2)." and "2. Its text".
+_NUMBER = re.compile(r"(?i)(?:.*\b(?:answer|choice)(?: is)?:? *)?[(\[]?([1-8])[)\].]*(?: +(.+))?")
+_LONGEST_LINE = 500
+
 
 @dataclass(frozen=True)
 class Sound:
@@ -31,7 +35,10 @@ class Query:
 
     def prediction_from(self, reply: str) -> str:
         """A choice's number becomes its text, since a choice may itself be a number."""
-        found = re.fullmatch(r"[\s*(\[]*([1-8])[\s*)\].]*", reply)
-        if found and int(found[1]) <= len(self.numbered_choices):
-            return self.numbered_choices[int(found[1]) - 1]
+        for line in (reply.strip().rpartition("\n")[2], reply.strip().partition("\n")[0]):
+            found = _NUMBER.fullmatch(line.replace("*", "").strip()[-_LONGEST_LINE:])
+            if found and int(found[1]) <= len(self.numbered_choices):
+                choice = self.numbered_choices[int(found[1]) - 1]
+                if found[2] in (None, choice, f"{choice}."):
+                    return choice
         return reply

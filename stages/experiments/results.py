@@ -1,6 +1,7 @@
 """Writes the tables and plots of several runs."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from earmark.errors import UsageError
@@ -31,17 +32,25 @@ def write_results(predictions: Sequence[Path], out: Path) -> list[Path]:
 
 
 def _runs(predictions: Sequence[Path]) -> list[ScoredRun]:
-    runs: list[ScoredRun] = []
+    """Runs that differ only in their languages become one."""
+    runs: dict[tuple[object, ...], ScoredRun] = {}
     seen: dict[tuple[object, ...], Path] = {}
     # A pattern such as runs/*.json names the records too.
     for file in dict.fromkeys(p for p in predictions if not p.name.endswith(SUFFIX)):
-        runs.append(run := scored_run(file))
+        run = scored_run(file)
         place = (run.label, run.release, run.record.task, run.record.splits)
-        if (other := seen.setdefault(place, file)) != file:
-            raise UsageError(
-                f"{other} and {file} are both {run.label} on {run.record.task} of a release "
-                f"named {run.release}. Name one of them."
-            )
+        for language in run.record.languages or (None,):
+            if (other := seen.setdefault((*place, language), file)) != file:
+                raise UsageError(
+                    f"{other} and {file} are both {run.label} on {run.record.task} of a release "
+                    f"named {run.release}. Name one of them."
+                )
+        runs[place] = _together(runs[place], run) if place in runs else run
     if not runs:
         raise UsageError(f"Name the predictions, and not their {SUFFIX} files.")
-    return runs
+    return list(runs.values())
+
+
+def _together(one: ScoredRun, other: ScoredRun) -> ScoredRun:
+    notes = tuple(dict.fromkeys((*one.record.notes, *other.record.notes)))
+    return replace(one, record=one.record.replace(notes=notes), cases=[*one.cases, *other.cases])

@@ -78,12 +78,12 @@ def _parts(task: str, cases: Sequence[Case]) -> dict[tuple[str, str], Score]:
     def domain(case: Case) -> str:
         return case.asked.domain or "unknown"
 
-    return (
-        scores_by(task, cases, lambda case: (_ALL, domain(case)))
-        | {(_ALL, _ALL): score_of(task, cases)}
-        | scores_by(task, cases, lambda case: (str(case.asked.language), domain(case)))
-        | scores_by(task, cases, lambda case: (str(case.asked.language), _ALL))
-    )
+    parts = scores_by(task, cases, lambda case: (str(case.asked.language), domain(case)))
+    parts |= scores_by(task, cases, lambda case: (str(case.asked.language), _ALL))
+    if len({language for language, _ in parts}) > 1:
+        parts |= scores_by(task, cases, lambda case: (_ALL, domain(case)))
+        parts[_ALL, _ALL] = score_of(task, cases)
+    return parts
 
 
 def as_csv(lines: Sequence[Line]) -> str:
@@ -127,6 +127,6 @@ def _notes(run: ScoredRun) -> Iterator[str]:
         "drafts with unreviewed answers": sum(case.asked.is_draft for case in run.cases),
     }
     listed = ", ".join(f"{name}: {count:,}" for name, count in counts.items() if count)
-    said = [f"Of {len(run.cases):,} items, {listed}."] * bool(listed) + [*run.record.notes]
+    said = [f"Items: {len(run.cases):,}, {listed}."] * bool(listed) + [*run.record.notes]
     if said:
         yield f"{run.label} on {run.record.task} of {run.release}: {' '.join(said)}"

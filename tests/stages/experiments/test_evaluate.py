@@ -11,6 +11,7 @@ from earmark.errors import EarmarkError, Unavailable, UsageError
 from earmark.stages.context import Context
 from earmark.stages.experiments.evaluate import Candidate
 from earmark.stages.experiments.probes import Probe, build_probe
+from earmark.stages.experiments.query import Query
 from earmark.stages.experiments.setting import CASCADE, inputs_named
 from tests.support.commands import earmark
 from tests.support.llm_batches import Failure
@@ -137,6 +138,15 @@ def test_a_choices_number_is_scored_as_that_choice_in_each_language(server, run,
     run(long, "exam", inputs=("transcript",), answer_by="number")
     scored = score(long, "exam", tmp_path / "out.json")
     assert (scored.value, scored.items) == (100, 6)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    ["2", "Answer: 2", "I hear 3 barks.\n\n**2**", "So the answer is (2).", "2. 5\nI hear five."],
+)
+def test_a_choices_number_is_never_taken_for_a_choice_that_is_a_number(reply):
+    assert Query("q", None, "", "", numbered_choices=("3", "5", "2")).prediction_from(reply) == "5"
+    assert Query("q", None, "", "").prediction_from(reply) == reply
 
 
 def test_the_command_reports_its_run_and_stores_no_key(server, workspace, long, tmp_path):

@@ -47,6 +47,15 @@ def test_runs_become_one_table_that_agrees_with_score(server, run, workspace, lo
     assert values(by_duration(runs)) == {0: 100, 1: 50}
 
 
+def test_runs_in_different_languages_share_their_rows(server, run, long, tmp_path):
+    files = [tmp_path / "de.json", tmp_path / "ja.json"]
+    for file in files:
+        run(long, "exam", name=file.stem, languages=[file.stem])
+    for given, expected in ((files, {"de": "2", "ja": "2", "all": "4"}), (files[:1], {"de": "2"})):
+        rows = read_rows(write_results(given, tmp_path / "results")[1])
+        assert {r["language"]: r["items"] for r in rows if r["domain"] == "all"} == expected
+
+
 def test_scores_are_plotted_by_the_clips_position(server, run, workspace, mini, tmp_path):
     probe = Probe("silence", 1, items=1, positions=3)
     build_probe(Context(workspace), mini, probe, tmp_path / "probe")
