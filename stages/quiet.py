@@ -4,7 +4,9 @@ import logging
 import warnings
 
 _CHATTY = ("lightning", "lightning.pytorch", "pyannote", "pytorch_lightning", "transformers")
-_WARNING_SOURCES = r"(pyannote|torch|lightning|pytorch_lightning|transformers|whisperx)\w*(\.|$)"
+_WARNING_SOURCES = (
+    r"(peft|pyannote|torch|lightning|pytorch_lightning|transformers|whisperx)\w*(\.|$)"
+)
 
 
 def quieten_model_libraries() -> None:
