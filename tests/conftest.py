@@ -19,8 +19,12 @@ if IN_PARALLEL:
     os.environ["OMP_NUM_THREADS"] = "1"
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Tests of whole processes go first, so that no worker is left with one at the end."""
+    for item in items:
+        if item.nodeid.startswith("tests/faults"):
+            item.add_marker(pytest.mark.slow)
     longest = ("tests/test_installed.py", "tests/faults", "tests/flows")
     items.sort(key=lambda item: not item.nodeid.startswith(longest))
 
