@@ -2,7 +2,6 @@
 
 import base64
 import io
-import re
 from typing import Any
 
 import soundfile
@@ -11,7 +10,14 @@ from earmark.recording import SAMPLE_RATE
 from earmark.settings.annotator import AnnotatorSettings
 from earmark.stages.annotators.llm.chat import Fault
 from earmark.stages.annotators.llm.endpoint import Endpoint
-from earmark.stages.annotators.llm.openai_adapter import Answer, fetch, new_client
+from earmark.stages.annotators.llm.openai_adapter import (
+    Answer,
+    Options,
+    fetch,
+    new_client,
+    usual_options,
+    without_rejected,
+)
 from earmark.stages.experiments.query import Query, Sound
 from earmark.stages.experiments.respondent import Reply, service_error, service_recipe
 
@@ -25,11 +31,7 @@ class OpenAiRespondent:
     def __init__(self, endpoint: Endpoint, settings: AnnotatorSettings, max_tokens: int) -> None:
         self.recipe, self.at_once = service_recipe(endpoint, max_tokens), settings.concurrency
         self._endpoint, self._client = endpoint, new_client(endpoint, settings)
-        self._options: dict[str, Any] = {
-            "temperature": 0,
-            "max_completion_tokens": max_tokens,
-            "store": False,
-        }
+        self._options: Options = {"temperature": 0, **usual_options(max_tokens)}
 
     def longest_audio_s(self) -> float | None:
         name = self._endpoint.model.lower()
@@ -38,7 +40,7 @@ class OpenAiRespondent:
     def answer(self, query: Query) -> Reply:
         messages: Any = [{"role": "user", "content": _content(query)}]
         while isinstance(answer := self._send(messages, options := self._options), Fault):
-            if (fewer := _without_rejected(options, answer)) == options:
+            if (fewer := without_rejected(options, answer)) == options:
                 raise service_error(answer, self._endpoint)
             self._options = fewer
         completion = answer.completion()
@@ -48,20 +50,9 @@ class OpenAiRespondent:
             greedy="temperature" in options,
         )
 
-    def _send(self, messages: Any, options: dict[str, Any]) -> Answer | Fault:
+    def _send(self, messages: Any, options: Options) -> Answer | Fault:
         create, model = self._client.chat.completions.with_raw_response.create, self._endpoint.model
         return fetch(Answer, lambda: create(model=model, messages=messages, **options))
-
-
-def _without_rejected(options: dict[str, Any], fault: Fault) -> dict[str, Any]:
-    """Newer models reject a temperature, and older servers the newer fields."""
-    if fault.status not in (400, 422):
-        return options
-    words = set(re.findall(r"\w+", fault.said))
-    kept = {name: value for name, value in options.items() if name not in words - {"max_tokens"}}
-    if "max_completion_tokens" in options.keys() - kept.keys():
-        kept["max_tokens"] = options["max_completion_tokens"]
-    return kept
 
 
 def _content(query: Query) -> str | list[dict[str, Any]]:

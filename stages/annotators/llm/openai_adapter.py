@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime
 from functools import lru_cache
-from typing import Any
+from typing import Any, cast
 
 import httpx2
 import openai
@@ -26,9 +26,11 @@ from earmark.stages.annotators.llm.chat import (
 from earmark.stages.annotators.llm.endpoint import Endpoint
 
 _UNFINISHED = {"stop": None, "length": TRUNCATED, "content_filter": REFUSED}
-_NEWER_FIELDS = re.compile(r"\b(store|max_completion_tokens)\b")
 # The SDK insists on a key, and a server that wants none ignores it.
 _NO_KEY = "none"
+
+Options = dict[str, Any]
+"""The fields of a request that a server may reject, and that it can do without."""
 
 
 # The SDK builds its own types unchecked, whatever a server sends. These check what is read.
@@ -75,17 +77,17 @@ class _Listing(BaseModel):
 class OpenAiAdapter:
     def __init__(self, endpoint: Endpoint, settings: AnnotatorSettings) -> None:
         self._endpoint = endpoint
-        self._max_tokens = settings.max_output_tokens
+        self._options = usual_options(settings.max_output_tokens)
         self.client = new_client(endpoint, settings)
         self._impatient = self.client.with_options(max_retries=0, timeout=PREFLIGHT_TIMEOUT_S)
-        self._older_server = False
 
     def complete(self, text: str, reply: type[BaseModel]) -> Completion | Fault:
-        older = self._older_server
-        answer = self._send(text, reply, older)
-        if not older and self._endpoint.is_custom and _rejects_newer_fields(answer):
-            answer = self._send(text, reply, older=True)
-            self._older_server = not isinstance(answer, Fault)
+        answer = self._send(text, reply, options := self._options)
+        if isinstance(answer, Fault) and self._endpoint.is_custom:
+            # A server that rejects `store` may silently ignore the newer token limit.
+            older = without_rejected(options, answer, all_at_once=True)
+            if older != options and not isinstance(answer := self._send(text, reply, older), Fault):
+                self._options = older
         return answer if isinstance(answer, Fault) else answer.completion()
 
     def model_status(self) -> ModelStatus | Fault:
@@ -101,7 +103,7 @@ class OpenAiAdapter:
         return listing if isinstance(listing, Fault) else [model.id for model in listing.data]
 
     def parameters(
-        self, text: str, reply: type[BaseModel], older: bool = False
+        self, text: str, reply: type[BaseModel], options: Options | None = None
     ) -> CompletionCreateParamsNonStreaming:
         parameters: CompletionCreateParamsNonStreaming = {
             "model": self._endpoint.model,
@@ -111,13 +113,13 @@ class OpenAiAdapter:
                 "json_schema": {"name": reply.__name__, "schema": _schema(reply), "strict": True},
             },
         }
-        if older:
-            return {**parameters, "max_tokens": self._max_tokens}
-        return {**parameters, "max_completion_tokens": self._max_tokens, "store": False}
+        return cast(
+            CompletionCreateParamsNonStreaming, {**parameters, **(options or self._options)}
+        )
 
-    def _send(self, text: str, reply: type[BaseModel], older: bool) -> Answer | Fault:
+    def _send(self, text: str, reply: type[BaseModel], options: Options) -> Answer | Fault:
         create = self.client.chat.completions.with_raw_response.create
-        return fetch(Answer, lambda: create(**self.parameters(text, reply, older)))
+        return fetch(Answer, lambda: create(**self.parameters(text, reply, options)))
 
 
 @lru_cache(maxsize=16)
@@ -135,12 +137,22 @@ def new_client(endpoint: Endpoint, settings: AnnotatorSettings) -> openai.OpenAI
     )
 
 
-def _rejects_newer_fields(answer: Answer | Fault) -> bool:
-    return (
-        isinstance(answer, Fault)
-        and answer.status in (400, 422)
-        and _NEWER_FIELDS.search(answer.said) is not None
-    )
+def usual_options(max_tokens: int) -> Options:
+    return {"max_completion_tokens": max_tokens, "store": False}
+
+
+def without_rejected(options: Options, fault: Fault, all_at_once: bool = False) -> Options:
+    """Newer models reject a temperature, and older servers the newer fields.
+
+    Those that the fault names are dropped; with `all_at_once`, the others go with them.
+    """
+    named = set(re.findall(r"\w+", fault.said)) & (options.keys() - {"max_tokens"})
+    if fault.status not in (400, 422) or not named:
+        return options
+    kept = {} if all_at_once else {key: value for key, value in options.items() if key not in named}
+    if "max_completion_tokens" in options.keys() - kept.keys():
+        kept["max_tokens"] = options["max_completion_tokens"]
+    return kept
 
 
 def fetch(body: type[Body], send: Callable[[], Any]) -> Body | Fault:
