@@ -87,10 +87,7 @@ def evaluate(
         reasoning=reasoning,
         answer_by=(answer_by or usual.answer_by) if is_exam else "text",
     )
-    # Only the answer's one token was trained, and what follows it is noise.
-    is_one_token = tuning and setting.answer_by == "number" and not reasoning
-    tokens = 1 if is_one_token else max_tokens
-    candidate = Candidate(model, backend, base_url.strip(), tokens, max_audio_seconds)
+    candidate = Candidate(model, backend, base_url.strip(), max_tokens, max_audio_seconds)
     with progress_bars({STEP: 1}) as listener:
         context = Context(open_workspace(ctx), on_progress=listener)
         record, new = run(

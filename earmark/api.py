@@ -15,7 +15,6 @@ from earmark.item import Answer, ChoiceAnswer, NumberAnswer, RangeAnswer, SpansA
 from earmark.recording import Credit
 from earmark.stages.release.manifest import Labels, Status
 from earmark.stages.release.reader import Release as ReleaseReader
-from earmark.stages.scoring.exam_key import ENGLISH
 from earmark.stages.scoring.predictions import Prediction
 from earmark.stages.scoring.result import Score
 from earmark.stages.scoring.score import score
@@ -96,17 +95,16 @@ class Release(PathLike[str]):
 
         if task == EXAM:
             raise UsageError(f"Use exam_questions() for {EXAM}.")
-        self._require(task)
+        self._reader.require(task)
         answer_format = self._reader.manifest.tasks[task].answer_format
         for released in self._reader.items(task):
             item = released.item
-            asking = TASKS[task].asking(item, answer_format)
             yield BlabItem(
                 id=item.id,
                 task=task,
                 audio=self._reader.audio_path(item.audio),
                 duration_ms=item.audio.duration_ms,
-                prompt=str(asking.get("prompt", asking["question"])),
+                prompt=TASKS[task].prompt(item, answer_format),
                 answer=item.answer,
                 status=released.status,
                 labels=released.labels,
@@ -117,7 +115,7 @@ class Release(PathLike[str]):
         self, split: str | None = None, language: str | None = None
     ) -> Iterator[ExamQuestion]:
         """Each question once for each language that it is in. None means all."""
-        self._require(EXAM)
+        self._reader.require(EXAM)
         if exam := self._reader.manifest.exam:
             for name, present in ((split, exam.splits), (language, exam.total.languages)):
                 if name is not None and name not in present:
@@ -125,9 +123,7 @@ class Release(PathLike[str]):
         for released in self._reader.exam_items():
             item, question = released.item, released.item.question
             audio = self._reader.audio_path(question.audio) if question.audio else None
-            wordings = {ENGLISH: (question.text, question.choices)}
-            wordings |= {t.language: (t.question, t.choices) for t in item.translations}
-            for code, (text, choices) in wordings.items():
+            for code, (text, choices) in item.wordings().items():
                 if split in (None, question.split) and language in (None, code):
                     yield ExamQuestion(
                         id=question.id,
@@ -144,10 +140,6 @@ class Release(PathLike[str]):
                         status=released.status,
                         credit=question.credit,
                     )
-
-    def _require(self, task: str) -> None:
-        if task not in self.tasks:
-            raise UsageError(f"{self.folder} has no {task}. It has: {', '.join(self.tasks)}.")
 
 
 def open_release(folder: str | PathLike[str]) -> Release:

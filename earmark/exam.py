@@ -13,6 +13,7 @@ from earmark.span import Span
 from earmark.value import Probability, Value
 
 TASK = "exam"
+ENGLISH = "en"
 
 # The parts of an item, beside one for each translation, which goes by its language's code.
 QUESTION, IMAGES, TRANSCRIPT, CAPTION = "question", "images", "transcript", "caption"
@@ -100,6 +101,11 @@ class ExamItem(Value):
     pictures: tuple[Picture, ...] = ()
     """One for each choice, or none."""
     provenance: tuple[Recipe, ...] = ()
+
+    def wordings(self) -> dict[str, tuple[str, tuple[str, ...]]]:
+        """The question and its choices by language, starting with English."""
+        translated = {t.language: (t.question, t.choices) for t in self.translations}
+        return {ENGLISH: (self.question.text, self.question.choices), **translated}
 
     @model_validator(mode="after")
     def _follows_the_choices(self) -> Self:

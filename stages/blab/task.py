@@ -58,3 +58,8 @@ class BlabTask:
     """The row's `question` and `prompt`, given the instruction on how to answer."""
     report: Callable[[Context], str | None] = lambda context: None
     """Runs once all recordings are drafted. Returns a line for the summary."""
+
+    def prompt(self, item: Item, answer_format: str) -> str:
+        """The text to send a model. A row with no `prompt` has all of it in its `question`."""
+        asking = self.asking(item, answer_format)
+        return str(asking.get("prompt", asking["question"]))

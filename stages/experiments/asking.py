@@ -23,7 +23,8 @@ class Asking:
         self._locks: dict[str, threading.Lock] = {}
         self._failures = 0
         self._stopped: BaseException | None = None
-        self.sent: list[Query] = []
+        self._counting = threading.Lock()
+        self.sent = 0
 
     def ask_all(self, queries: Sequence[Query]) -> list[Reply | str]:
         """Each one's reply, or why there is none."""
@@ -71,7 +72,8 @@ class Asking:
             require_audible(query.sound, self._model.longest_audio_s())
         reply = self._model.answer(query)
         self._failures = 0
-        self.sent.append(query)
+        with self._counting:
+            self.sent += 1
         return reply
 
 

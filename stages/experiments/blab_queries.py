@@ -1,6 +1,7 @@
 """A BLAB task's items as queries."""
 
 from collections.abc import Iterator
+from functools import lru_cache, partial
 
 from earmark.annotator_prompts.loader import load_prompt
 from earmark.errors import UsageError
@@ -27,13 +28,14 @@ def blab_queries(
         for path in release.manifest.checksums
         if path.startswith("transcripts/")
     }
+    # A recording's items come together, so the last transcript is the only one worth keeping.
+    timed_lines = lru_cache(maxsize=1)(partial(_timed_lines, release))
     for released in release.items(task):
         item, lines, lacks = released.item, "", None
-        asking = TASKS[task].asking(item, answer_format)
-        prompt = str(asking.get("prompt", asking["question"]))
+        prompt = TASKS[task].prompt(item, answer_format)
         if "transcript" in setting.inputs:
             path = released.transcript or transcripts.get(item.audio.id)
-            lines = _timed_lines(release, path) if path else ""
+            lines = timed_lines(path) if path else ""
             lacks = None if path else "The release has no transcript of its recording."
         values = {"prompt": prompt, "transcript": lines, "reasoning": setting.reasoning}
         sound = Sound(item.audio, release.audio_path(item.audio))

@@ -18,6 +18,7 @@ from earmark.stages.experiments.query import Query
 from earmark.stages.experiments.respondent import Backend, Reply, Respondent
 from earmark.stages.experiments.run_record import RunRecord, Unanswered, record_path
 from earmark.stages.experiments.setting import CASCADE, Setting
+from earmark.stages.experiments.tuning import tuning_of
 from earmark.stages.release.manifest import MANIFEST_FILE
 from earmark.stages.release.reader import Release
 from earmark.stages.scoring.key_files import task_named
@@ -49,8 +50,7 @@ def evaluate(
 ) -> tuple[RunRecord, int]:
     """The run's record, and how many of its replies are new."""
     release, task = Release(folder), task_named(task)
-    if task not in release.manifest.tasks:
-        raise UsageError(f"{folder} has no {task}. It has: {', '.join(release.manifest.tasks)}.")
+    release.require(task)
     if out.is_dir() or out.resolve().is_relative_to(folder.resolve()):
         raise UsageError(f"--out is {out}. Name a file, outside the release.")
     if task == EXAM:
@@ -63,9 +63,9 @@ def evaluate(
     if not queries:
         raise EarmarkError(f"{folder} has no items of {task}.")
     backend = candidate.backend or backend_for(candidate.name, candidate.base_url)
-    model = respondent_for(
-        context, candidate.name, backend, candidate.base_url, candidate.max_tokens
-    )
+    is_one_token = task == EXAM and _answers_in_one_token(candidate, setting)
+    max_tokens = 1 if is_one_token else candidate.max_tokens
+    model = respondent_for(context, candidate.name, backend, candidate.base_url, max_tokens)
     out.parent.mkdir(parents=True, exist_ok=True)
     asking = Asking(context, model, candidate.longest_audio_s)
     outcomes = list(zip(queries, asking.ask_all(queries), strict=True))
@@ -87,13 +87,13 @@ def evaluate(
             for query, reason in outcomes
             if isinstance(reason, str)
         ),
-        notes=(*notes, *_cautions(candidate, model, replies)),
+        notes=(*notes, *_cautions(candidate, model, replies, is_one_token)),
     )
     # Escaped to ASCII, because the authors' scorer reads in the system's encoding.
     rows = ",\n".join(json.dumps(_row(query, reply)) for query, reply in replies)
     _write(out, f"[\n{rows}\n]\n")
     _write(record_path(out), record.model_dump_json(indent=2, exclude_none=True) + "\n")
-    return record, len(asking.sent)
+    return record, asking.sent
 
 
 def _usual_splits(release: Release) -> list[str]:
@@ -123,12 +123,21 @@ def _of_exam(
     return [query for query in queries if query.language in (languages or present)], notes
 
 
+def _answers_in_one_token(candidate: Candidate, setting: Setting) -> bool:
+    """A choice's number is whole after one token, so a reply that stops there is not cut short."""
+    if setting.answer_by != "number":
+        return False
+    # Of a tuned model only that token was trained, and what follows it is noise.
+    return candidate.max_tokens == 1 or bool(not setting.reasoning and tuning_of(candidate.name))
+
+
 def _cautions(
-    candidate: Candidate, model: Respondent, replies: Sequence[tuple[Query, Reply]]
+    candidate: Candidate,
+    model: Respondent,
+    replies: Sequence[tuple[Query, Reply]],
+    is_one_token: bool,
 ) -> Iterator[str]:
-    # A choice's number is whole after one token.
-    is_whole = candidate.max_tokens == 1 and replies[0][0].numbered_choices
-    if not is_whole and (count := sum(not reply.finished for _, reply in replies)):
+    if not is_one_token and (count := sum(not reply.finished for _, reply in replies)):
         yield f"Replies that were cut short (--max-tokens) or refused, and stand so: {count:,}."
     if not all(reply.greedy for _, reply in replies):
         yield "The service allows no temperature, so decoding was not greedy."

@@ -1,6 +1,6 @@
 """Exam questions as queries. Evaluation and fine-tuning ask them in the same words."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 
 from earmark.annotator_prompts.loader import PromptFile, load_prompt
 from earmark.errors import UsageError
@@ -9,19 +9,25 @@ from earmark.stages.annotators.llm.quoting import quoted, require_shown
 from earmark.stages.context import Context
 from earmark.stages.experiments.query import Query, Sound
 from earmark.stages.experiments.setting import CASCADE, Setting
+from earmark.stages.release.manifest import ReleasedExamItem
 from earmark.stages.release.reader import Release
-from earmark.stages.scoring.exam_key import ENGLISH
 
 PROMPT = "evaluation/exam.j2"
 
 
 def exam_items(release: Release, splits: Collection[str], setting: Setting) -> list[ExamItem]:
+    return [released.item for released in released_exam_items(release, splits, setting)]
+
+
+def released_exam_items(
+    release: Release, splits: Collection[str], setting: Setting
+) -> list[ReleasedExamItem]:
     present = release.manifest.exam.splits if release.manifest.exam else {}
     if unknown := sorted(set(splits) - set(present)):
         raise UsageError(f"The exam has no split {unknown[0]!r}. It has: {', '.join(present)}.")
-    items = [each.item for each in release.exam_items() if each.item.question.split in splits]
+    items = [each for each in release.exam_items() if each.item.question.split in splits]
     for name in setting.inputs:
-        if not any(has_input(item, name) for item in items):
+        if not any(has_input(each.item, name) for each in items):
             raise UsageError(f"No question here has {name}. Choose others with --inputs.")
     return items
 
@@ -35,8 +41,6 @@ def exam_queries(
 ) -> list[Query]:
     """One for each language that the question is in."""
     question, template = item.question, context.once(_template)
-    wordings: dict[str, tuple[str, Sequence[str]]] = {ENGLISH: (question.text, question.choices)}
-    wordings |= {t.language: (t.question, t.choices) for t in item.translations}
     audio = question.audio if "audio" in setting.inputs else None
     pictures = item.pictures if "images" in setting.inputs else ()
     lacking = [n for n in setting.inputs if n not in CASCADE and not has_input(item, n)]
@@ -46,7 +50,7 @@ def exam_queries(
         for name in CASCADE
     }
     queries = []
-    for language, (text, choices) in wordings.items():
+    for language, (text, choices) in item.wordings().items():
         listed = (f"{f'{n}.' if by_number else '-'} {c}" for n, c in enumerate(choices, 1))
         values = {"question": text, "choices": "\n".join(listed), "images": bool(pictures)}
         values |= {"by_number": by_number, "reasoning": setting.reasoning, **described}

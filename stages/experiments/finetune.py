@@ -15,7 +15,7 @@ from earmark.stages.compute import model_turn
 from earmark.stages.context import Context
 from earmark.stages.experiments.asking import require_audible
 from earmark.stages.experiments.backends import local_model
-from earmark.stages.experiments.exam_queries import exam_items, exam_queries
+from earmark.stages.experiments.exam_queries import exam_queries, released_exam_items
 from earmark.stages.experiments.lessons import Lesson, Lessons
 from earmark.stages.experiments.local_respondent import load
 from earmark.stages.experiments.respondent import needing_extra
@@ -37,14 +37,15 @@ def finetune(context: Context, folder: Path, name: str, tuning: Tuning, out: Pat
     is_taken = out.exists() and (not out.is_dir() or any(out.iterdir()))
     if is_taken or out.resolve().is_relative_to(folder.resolve()):
         raise UsageError(f"--out is {out}. Name a new or empty folder, outside the release.")
-    items, backbone = exam_items(release, [tuning.split], setting), local_model(context, name)
+    items = released_exam_items(release, [tuning.split], setting)
+    backbone = local_model(context, name)
     out.parent.mkdir(parents=True, exist_ok=True)
     with model_turn(context), tempfile.TemporaryDirectory(dir=out.parent, prefix=".") as scratch:
         with needing_extra("finetune"):
             from earmark.stages.experiments.omnilora import train
 
         model, unfinished = load(context, backbone), Path(scratch, out.name)
-        made = [_lesson(context, release, item, setting, model) for item in items]
+        made = [_lesson(context, release, each.item, setting, model) for each in items]
         lessons = [lesson for lesson in made if isinstance(lesson, Lesson)]
         if not lessons:
             raise EarmarkError(f"No question can be trained on. The first: {made[0]}")
@@ -58,10 +59,7 @@ def finetune(context: Context, folder: Path, name: str, tuning: Tuning, out: Pat
             tuning=tuning,
             manifest=digest_file(folder / MANIFEST_FILE),
             questions=len(lessons),
-            drafts=sum(
-                each.status == "draft" and each.item.question.id in used
-                for each in release.exam_items()
-            ),
+            drafts=sum(each.status == "draft" and each.item.question.id in used for each in items),
             left_out=Counter(reason for reason in made if isinstance(reason, str)),
             languages=Counter(
                 str(lesson.drawn(tuning.seed, epoch).language)

@@ -9,7 +9,7 @@ from dataclasses import astuple, dataclass, fields
 from earmark.exam import TASK as EXAM
 from earmark.formulas import guarded
 from earmark.stages import markdown
-from earmark.stages.experiments.scored_run import TOLERANCE_S, Case, ScoredRun, score_of, scores_by
+from earmark.stages.experiments.scored_run import Case, ScoredRun, score_of, scores_by
 from earmark.stages.scoring.result import Score
 
 _ALL = "all"
@@ -49,7 +49,7 @@ def lines_of(run: ScoredRun) -> Iterator[Line]:
         figures = {str(score.metric): (score.value, score.interval)}
         if score.accuracy_within_tolerance is not None:
             close = (score.accuracy_within_tolerance, score.interval_within_tolerance)
-            figures[f"accuracy within {TOLERANCE_S} s"] = close
+            figures[f"accuracy within {score.tolerance_s} s"] = close
         for metric, (value, interval) in figures.items():
             low, high = interval or (None, None)
             yield Line(

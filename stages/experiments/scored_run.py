@@ -7,23 +7,19 @@ from pathlib import Path
 from typing import TypeVar
 
 from earmark.errors import EarmarkError
-from earmark.exam import TASK as EXAM
 from earmark.hashing import digest_file
 from earmark.stages.experiments.probes import STAGE as PROBE
 from earmark.stages.experiments.run_record import RunRecord, read_record
 from earmark.stages.release.manifest import MANIFEST_FILE
 from earmark.stages.release.reader import Release
-from earmark.stages.scoring.joining import join
-from earmark.stages.scoring.judging import Judged, judge
+from earmark.stages.scoring.judging import Judged
 from earmark.stages.scoring.key import Asked
 from earmark.stages.scoring.key_files import changed_files, key_files, read_key
-from earmark.stages.scoring.predictions import read_predictions
 from earmark.stages.scoring.result import Score
+from earmark.stages.scoring.sheet import TOLERANCE_S, Attempt
 from earmark.stages.scoring.summing import summed
 
 Group = TypeVar("Group", bound=Hashable)
-
-TOLERANCE_S = 2
 
 
 @dataclass(frozen=True)
@@ -54,25 +50,20 @@ def scored_run(predictions: Path) -> ScoredRun:
     release, files = Release(folder), key_files(folder, task)
     if digest_file(folder / MANIFEST_FILE) != record.manifest or any(changed_files(folder, files)):
         raise EarmarkError(f"{folder} has changed since {predictions} was made. Evaluate it again.")
-    key = [
-        asked
-        for asked in read_key(files, task)
-        if task != EXAM or (asked.split in record.splits and asked.language in record.languages)
-    ]
-    answers = join(key, read_predictions(predictions), task, str(predictions), "en").answers
+    sheet = Attempt(read_key(files, task), task, predictions).sheet(record.splits, record.languages)
     is_probe = any(recipe.stage == PROBE for recipe in release.manifest.tasks[task].provenance)
     positions = {
         released.item.id: released.item.provenance[-1].settings.get("position")
         for released in (release.items(task) if is_probe else ())
     }
     cases = []
-    for place, asked in enumerate(key):
+    for asked, judged in sheet:
         recording = release.recordings.get(Path(asked.audio or "").stem)
         position = positions.get(asked.id or "")
         cases.append(
             Case(
                 asked,
-                judge(answers.get(place), asked.truth, TOLERANCE_S),
+                judged,
                 recording.audio.span.end_s if recording else None,
                 position if isinstance(position, float) else None,
             )

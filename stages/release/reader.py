@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from earmark.errors import EarmarkError
+from earmark.errors import EarmarkError, UsageError
 from earmark.exam import TASK as EXAM
 from earmark.exam import Picture
 from earmark.hashing import digest_file
@@ -17,6 +17,11 @@ class Release:
         self.folder = folder
         self.manifest = read_manifest(folder)
         self.recordings = {recording.audio.id: recording for recording in self.manifest.recordings}
+
+    def require(self, task: str) -> None:
+        if task not in self.manifest.tasks:
+            present = ", ".join(self.manifest.tasks)
+            raise UsageError(f"{self.folder} has no {task}. It has: {present}.")
 
     def items(self, task: str) -> Iterator[ReleasedItem]:
         """One at a time, a recording's together; none if the release lacks that BLAB task."""

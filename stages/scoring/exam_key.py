@@ -6,10 +6,9 @@ from pathlib import Path
 from pydantic import AliasChoices, BaseModel, Field, TypeAdapter, ValidationError
 
 from earmark.errors import EarmarkError, explain
+from earmark.exam import ENGLISH
 from earmark.stages.scoring.json_rows import json_rows
 from earmark.stages.scoring.key import Asked, TrueChoice
-
-ENGLISH = "en"
 
 _TEXTS = TypeAdapter(list[str])
 

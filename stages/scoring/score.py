@@ -6,14 +6,13 @@ from pathlib import Path
 
 from earmark.errors import UsageError
 from earmark.exam import TASK as EXAM
-from earmark.stages.scoring.exam_key import ENGLISH
-from earmark.stages.scoring.joining import Joined, join
-from earmark.stages.scoring.judging import judge
+from earmark.stages.scoring.joining import Joined
 from earmark.stages.scoring.key import Asked
 from earmark.stages.scoring.key_files import changed_files, key_files, read_key, task_named
-from earmark.stages.scoring.predictions import Predictions, name_of, read_predictions
+from earmark.stages.scoring.predictions import Predictions
 from earmark.stages.scoring.result import Score
-from earmark.stages.scoring.summing import Sheet, compared, summed
+from earmark.stages.scoring.sheet import TOLERANCE_S, Attempt, Sheet
+from earmark.stages.scoring.summing import compared, summed
 
 _FEW_RECORDINGS = 20
 
@@ -24,7 +23,7 @@ def score(
     predictions: Predictions,
     *,
     against: Predictions | None = None,
-    tolerance_s: int = 2,
+    tolerance_s: int = TOLERANCE_S,
     splits: Collection[str] = (),
     languages: Collection[str] = (),
 ) -> Score:
@@ -43,38 +42,26 @@ def score(
     key = read_key(files, task)
     _require_known("split", splits, key)
     _require_known("language", languages, key)
-    usual_language = next(iter(languages)) if len(languages) == 1 else ENGLISH
-    sources = [run for run in (predictions, against) if run is not None]
-    runs = [join(key, read_predictions(run), task, name_of(run), usual_language) for run in sources]
-    answered = [key[place] for run in runs for place in run.answers] or key
+    sources = [given for given in (predictions, against) if given is not None]
+    runs = [Attempt(key, task, given, languages) for given in sources]
+    answered = [key[place] for run in runs for place in run.joined.answers] or key
     splits, split_notes = _scope("split", splits, key, answered)
     languages, language_notes = _scope("language", languages, key, answered)
-    scored = {
-        place: asked
-        for place, asked in enumerate(key)
-        if task != EXAM or (asked.split in splits and asked.language in languages)
-    }
-    if not scored:
+    sheet, *others = (run.sheet(splits, languages, tolerance_s) for run in runs)
+    if not sheet:
         raise UsageError("Those splits have no question in those languages.")
-    sheet, *others = (
-        [
-            (asked, judge(run.answers.get(at), asked.truth, tolerance_s))
-            for at, asked in scored.items()
-        ]
-        for run in runs
-    )
-    result = summed(task, sheet, len(runs[0].unmatched), tolerance_s)
+    result = summed(task, sheet, len(runs[0].joined.unmatched), tolerance_s)
     changed = [f"{file} is not as it was released." for file in changed_files(source, files)]
     reordered = [
-        f"{name_of(given)} was asked with the choices in another order, so its letters and numbers "
-        f"name other choices here. Rows: {len(run.reordered):,}, from row {run.reordered[0]}."
-        for given, run in zip(sources, runs, strict=True)
-        if run.reordered
+        f"{run.name} was asked with the choices in another order, so its letters and numbers "
+        f"name other choices here. Rows: {len(rows):,}, from row {rows[0]}."
+        for run in runs
+        if (rows := run.joined.reordered)
     ]
     scope_notes = [*split_notes, *language_notes]
     return result.replace(
-        comparison=compared(sheet, others[0], len(runs[1].unmatched)) if others else None,
-        notes=(*changed, *reordered, *scope_notes, *_cautions(result, sheet, runs[0])),
+        comparison=compared(sheet, others[0], len(runs[1].joined.unmatched)) if others else None,
+        notes=(*changed, *reordered, *scope_notes, *_cautions(result, sheet, runs[0].joined)),
     )
 
 

@@ -1,16 +1,15 @@
 """Adds up judged items."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from earmark.stages.scoring import resampling
 from earmark.stages.scoring.judging import Judged, State
 from earmark.stages.scoring.key import Asked, TrueDuration, TrueSpans, TrueWords
 from earmark.stages.scoring.resampling import Sums, percent
 from earmark.stages.scoring.result import Comparison, Part, Score
+from earmark.stages.scoring.sheet import Sheet
 from earmark.stages.scoring.tally import Tally
-
-Sheet = Sequence[tuple[Asked, Judged]]
 
 
 def summed(task: str, sheet: Sheet, unmatched: int, tolerance_s: int) -> Score:

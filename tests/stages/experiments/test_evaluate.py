@@ -106,6 +106,29 @@ def test_a_model_that_takes_no_temperature_is_asked_without_and_noted(server, ru
     assert len(server.heard) == 7
 
 
+@pytest.mark.parametrize(
+    ("rejected", "sent"),
+    [
+        ("store", {"max_completion_tokens": 8192}),
+        ("max_completion_tokens", {"max_tokens": 8192, "store": False}),
+    ],
+)
+def test_an_older_server_is_asked_without_the_field_that_it_names(
+    server, run, long, rejected, sent
+):
+    refusal = Failure(422, f"Extra inputs are not permitted: {rejected}")
+    server.respond = lambda heard: refusal if rejected in heard.options else "two"
+    assert run(long, "exam").answered == 6
+    assert server.heard[-1].options == {"model": "listener", "temperature": 0, **sent}
+
+
+@pytest.mark.parametrize(("answer_by", "is_noted"), [("number", False), ("text", True)])
+def test_only_a_choices_number_is_whole_after_one_token(server, run, long, answer_by, is_noted):
+    server.respond = lambda _: Reply("1", stop="truncated")
+    record = run(long, "exam", Candidate("listener", max_tokens=1), answer_by=answer_by)
+    assert any("cut short" in note for note in record.notes) == is_noted
+
+
 def test_a_cascade_finds_the_ad_from_timed_lines_alone(server, run, long, tmp_path):
     def read(heard):
         cued = re.findall(r"(?m)^([\d.]+) to ([\d.]+): .*(?:sponsor|promo)", heard.text)
