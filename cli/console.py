@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import typer
 from rich import box
@@ -10,7 +10,9 @@ from rich.console import Console
 from rich.table import Table
 
 from earmark.recording import Refusal
-from earmark.storage.workspace import Workspace
+
+if TYPE_CHECKING:
+    from earmark.storage.workspace import Workspace
 
 # No markup, so that a title such as "[live]" stays text; no wrapping, so that paths stay whole.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
@@ -27,7 +29,9 @@ def invocation(ctx: typer.Context) -> Invocation:
     return cast(Invocation, ctx.obj)
 
 
-def open_workspace(ctx: typer.Context) -> Workspace:
+def open_workspace(ctx: typer.Context) -> "Workspace":
+    from earmark.storage.workspace import Workspace
+
     return Workspace(invocation(ctx).workspace)
 
 

@@ -10,13 +10,12 @@ import typer
 from earmark.cli.console import counted, err, invocation, open_workspace, out, print_set_aside
 from earmark.cli.curate import print_summary
 from earmark.errors import EarmarkError, UsageError
-from earmark.settings import Settings
 from earmark.span import clock
 from earmark.stages.context import Context, ProgressListener
-from earmark.storage.turns import Work, turn
 
 if TYPE_CHECKING:
-    from earmark.flows.rebuild import Rebuilt
+    from earmark.flows.rebuild_scope import Rebuilt
+    from earmark.settings import Settings
     from earmark.stages.sources.youtube.crawl import SearchReport
 
 app = typer.Typer()
@@ -67,6 +66,7 @@ def crawl(
     from earmark.stages.sources.intake import Intake
     from earmark.stages.sources.youtube.configured import configured_searches, searches_for
     from earmark.stages.sources.youtube.crawl import crawl as run_crawl
+    from earmark.storage.turns import Work, turn
 
     workspace = open_workspace(ctx)
     settings = _with_flags(
@@ -108,7 +108,7 @@ def crawl(
     raise typer.Exit(1 if report.problems else 0)
 
 
-def _with_flags(settings: Settings, section: str, **flags: object) -> Settings:
+def _with_flags(settings: "Settings", section: str, **flags: object) -> "Settings":
     try:
         return settings.overridden(section, **{k: v for k, v in flags.items() if v is not None})
     except EarmarkError as error:
@@ -137,10 +137,13 @@ def rebuild(
     crawl: Annotated[bool, typer.Option(help="Look for new videos and episodes.")] = True,
 ) -> None:
     """Recheck sources, crawl, curate, and write a dated release with its list of changes."""
+    from earmark.flows.idle import idle_rebuild
     from earmark.flows.launch import prefect_session, silence_prefect
 
     workspace = open_workspace(ctx)
-    workspace.settings()  # A bad file should stop this command before Prefect starts.
+    if idle := idle_rebuild(Context(workspace), crawl):
+        _print_rebuilt(idle)
+        return
     if not invocation(ctx).verbose:
         silence_prefect()
     err.print("Rebuilding. Starting Prefect…")

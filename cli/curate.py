@@ -62,6 +62,14 @@ def curate(
 
 
 def _curate_blab(context: Context, tasks: list["BlabTask"], ids: list[str] | None) -> "RunSummary":
+    from earmark.flows.idle import idle_curation
+
+    summary = idle_curation(context, tasks, ids) or _run_flow(context, tasks, ids)
+    print_summary(summary)
+    return summary
+
+
+def _run_flow(context: Context, tasks: list["BlabTask"], ids: list[str] | None) -> "RunSummary":
     from earmark.flows.launch import run_curation
     from earmark.stages.curation import chosen_recordings, unfit_length
 
@@ -73,9 +81,7 @@ def _curate_blab(context: Context, tasks: list["BlabTask"], ids: list[str] | Non
     }
     err.print(f"Curating {counted(len(recordings), 'recording')}. Starting Prefect…")
     with progress_bars(lengths) as listener:
-        summary = run_curation(context.workspace, tasks, ids, listener)
-    print_summary(summary)
-    return summary
+        return run_curation(context.workspace, tasks, ids, listener)
 
 
 def print_summary(summary: "RunSummary") -> None:

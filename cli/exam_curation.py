@@ -6,17 +6,17 @@ from rich.console import Console
 
 from earmark.cli.console import counted, err, out, print_table
 from earmark.cli.progress import progress_bars
-from earmark.exam import TASK
 from earmark.stages.context import Context
-from earmark.stages.exam.status import PART_COLUMNS, ExamStatus, part_rows
 
 if TYPE_CHECKING:
     from earmark.stages.exam.curation import ExamSummary
+    from earmark.stages.exam.status import ExamStatus
 
 _MOST_REASONS = 5
 
 
 def curate_exam(context: Context) -> "ExamSummary":
+    from earmark.exam import TASK
     from earmark.flows.launch import run_exam
     from earmark.stages.exam.curation import questions_to_curate
 
@@ -38,7 +38,9 @@ def curate_exam(context: Context) -> "ExamSummary":
     return summary
 
 
-def print_exam(status: ExamStatus, faults: Console = out) -> None:
+def print_exam(status: "ExamStatus", faults: Console = out) -> None:
+    from earmark.stages.exam.status import PART_COLUMNS, part_rows
+
     splits = "".join(f", {count:,} in {split}" for split, count in status.splits.items())
     in_review = (
         f", and {status.rejected_in_review:,} in review" if status.rejected_in_review else ""

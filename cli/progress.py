@@ -6,16 +6,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import timedelta
 
-from rich.progress import (
-    BarColumn,
-    Progress,
-    TaskID,
-    TaskProgressColumn,
-    TextColumn,
-    TimeElapsedColumn,
-    TimeRemainingColumn,
-)
-
 from earmark.cli.console import err
 from earmark.stages.context import ProgressListener
 
@@ -25,6 +15,16 @@ _LOG_EVERY_SECONDS = 15
 @contextmanager
 def progress_bars(weights: Mapping[str, float]) -> Iterator[ProgressListener]:
     """One bar per step. `weights` says how much work each id is, such as its length."""
+    from rich.progress import (
+        BarColumn,
+        Progress,
+        TaskID,
+        TaskProgressColumn,
+        TextColumn,
+        TimeElapsedColumn,
+        TimeRemainingColumn,
+    )
+
     progress = Progress(
         TextColumn("{task.description}", markup=False),
         BarColumn(),

@@ -7,7 +7,6 @@ import typer
 
 from earmark.cli.console import counted, err, out
 from earmark.errors import EarmarkError
-from earmark.stages.release.manifest import read_manifest
 
 app = typer.Typer()
 
@@ -17,6 +16,7 @@ ReleaseFolder = Annotated[Path, typer.Argument(help="A release's folder.")]
 @app.command()
 def verify(release: ReleaseFolder) -> None:
     """Check a release's checksums and schemas, and that every span lies inside its audio."""
+    from earmark.stages.release.manifest import read_manifest
     from earmark.stages.release.publishing.verify import verify as faults_of
 
     with err.status("Verifying"):

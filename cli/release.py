@@ -1,16 +1,16 @@
 """`package` and `mini`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from earmark.cli.console import counted, err, open_workspace, out, print_table
 from earmark.cli.exam import warn_of_gaps
 from earmark.stages.context import Context
-from earmark.stages.release.exam_statistics import statistics_table
-from earmark.stages.release.manifest import Manifest
-from earmark.storage.exam import ExamStore
+
+if TYPE_CHECKING:
+    from earmark.stages.release.manifest import Manifest
 
 app = typer.Typer()
 
@@ -40,7 +40,9 @@ def package(
 ) -> None:
     """Write a release: questions, answers, audio, a dataset card, a report and checksums."""
     from earmark.stages.blab.table import tasks_and_exam
+    from earmark.stages.release.exam_statistics import statistics_table
     from earmark.stages.release.package import package as write_release
+    from earmark.storage.exam import ExamStore
 
     workspace = open_workspace(ctx)
     flags = {"links": links, "shuffle_imported": shuffle_imported}
@@ -84,7 +86,7 @@ def mini(
     print_release(manifest, folder)
 
 
-def print_release(manifest: Manifest, folder: Path) -> None:
+def print_release(manifest: "Manifest", folder: Path) -> None:
     print_table(
         ("Task", "Items", "Of which drafts"),
         [(name, released.items, released.drafts) for name, released in manifest.tasks.items()],

@@ -2,19 +2,20 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
 from earmark.cli.console import counted, err, open_workspace, out
 from earmark.errors import EarmarkError, UsageError
-from earmark.settings.review import ExportFormat
 from earmark.stages.context import Context
-from earmark.storage.turns import Work, turn
 
 app = typer.Typer()
 review = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(review, name="review", help="Send items to reviewers, and take their verdicts back.")
+
+# The same as in the settings, which would take `--help` a quarter of its time to import.
+ExportFormat = Literal["page", "label-studio", "xlsx", "csv"]
 
 
 class Part(StrEnum):
@@ -56,6 +57,7 @@ def export(
     """Write the items that need a verdict, the least certain first, with excerpts to hear."""
     from earmark.review_exports.exam.export import NOT_IN_LABEL_STUDIO
     from earmark.review_exports.request import Request, export_for
+    from earmark.storage.turns import Work, turn
 
     if adjudicate and everything:
         raise UsageError("Choose either --adjudicate or --all.")

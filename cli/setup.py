@@ -6,9 +6,7 @@ import typer
 
 from earmark.cli.console import err, open_workspace, out
 from earmark.errors import EarmarkError
-from earmark.settings.template import render_settings
 from earmark.stages.context import Context
-from earmark.storage.workspace import SETTINGS_FILE
 
 app = typer.Typer()
 
@@ -22,6 +20,9 @@ def init(
     force: Annotated[bool, typer.Option("--force", help="Replace edited settings.")] = False,
 ) -> None:
     """Write a commented earmark.toml."""
+    from earmark.settings.template import render_settings
+    from earmark.storage.workspace import SETTINGS_FILE
+
     text = render_settings(preset).encode()
     workspace = open_workspace(ctx)
     path = f"{workspace.location}/{SETTINGS_FILE}"

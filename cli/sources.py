@@ -11,7 +11,6 @@ from earmark.cli.progress import progress_bars
 from earmark.errors import Unavailable
 from earmark.recording import Refusal
 from earmark.stages.context import Context
-from earmark.storage.turns import Work, turn
 
 app = typer.Typer()
 
@@ -48,6 +47,7 @@ def add(
 ) -> None:
     """Add recordings to the workspace."""
     from earmark.stages.sources.adding import Adder, requests_for
+    from earmark.storage.turns import Work, turn
 
     workspace = open_workspace(ctx)
     settings = workspace.settings()

@@ -6,7 +6,6 @@ import typer
 
 from earmark.cli.console import counted, open_workspace, out, print_set_aside, print_table
 from earmark.cli.exam_curation import print_exam
-from earmark.stages.status import workspace_status
 
 app = typer.Typer()
 
@@ -17,6 +16,8 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False,
 ) -> None:
     """Show the recordings, the drafts, and what was set aside and why."""
+    from earmark.stages.status import workspace_status
+
     state = workspace_status(open_workspace(ctx))
     if as_json:
         print(state.model_dump_json(indent=2))

@@ -3,14 +3,17 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from earmark.errors import EarmarkError
 from earmark.flows.local_server import lasting_server, temporary_server
 from earmark.stages.blab.task import BlabTask
 from earmark.stages.context import ProgressListener
 from earmark.stages.curation import RunSummary
-from earmark.stages.exam.curation import ExamSummary
 from earmark.storage.workspace import Workspace
+
+if TYPE_CHECKING:
+    from earmark.stages.exam.curation import ExamSummary
 
 
 @contextmanager
@@ -55,7 +58,7 @@ def run_curation(
             return error.summary
 
 
-def run_exam(workspace: Workspace, listener: ProgressListener | None = None) -> ExamSummary:
+def run_exam(workspace: Workspace, listener: ProgressListener | None = None) -> "ExamSummary":
     """Parts that stopped early say so in the summary."""
     with prefect_session(listener):
         from earmark.flows.exam import PartsStopped, curate_exam

@@ -1,6 +1,5 @@
 """The rebuild: recheck, take verdicts, crawl and curate, and package a dated release."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -12,25 +11,14 @@ from prefect.schedules import Cron, Schedule
 from earmark.errors import EarmarkError
 from earmark.flows.crawling import crawl_for, meanwhile, source_step
 from earmark.flows.curate import TasksStopped, bounded_threads, curate, open_context
+from earmark.flows.rebuild_scope import NO_CHANGES, Rebuilt, inbox_of, tasks_of
 from earmark.review_exports.importing import import_files
-from earmark.review_exports.outbox import local_folder, returned_files
+from earmark.review_exports.outbox import returned_files
 from earmark.settings.crawl import RebuildSettings
-from earmark.stages.blab.table import TASKS, tasks_named
-from earmark.stages.blab.task import BlabTask
 from earmark.stages.context import Context
-from earmark.stages.curation import RunSummary
 from earmark.stages.release.dated import package_dated, series_folder
 from earmark.stages.release.unchanged import note_release, release_basis, standing_release
 from earmark.stages.sources.refresh import StepReport, add_configured_feeds, recheck_sources
-from earmark.stages.sources.youtube.configured import configured_searches
-
-
-@dataclass(frozen=True)
-class Rebuilt:
-    sources: tuple[StepReport, ...]
-    curation: RunSummary | None = None
-    release: Path | None = None
-    changes: str | None = None
 
 
 class RebuildIncomplete(EarmarkError):
@@ -50,13 +38,13 @@ def rebuild_dataset(workspace: str, crawl: bool = True) -> Rebuilt:
         crawl: Whether to look for new videos and episodes.
     """
     context = open_context(workspace)
-    settings, tasks = context.settings.rebuild, _tasks(context)
+    settings, tasks = context.settings.rebuild, tasks_of(context)
     series_folder(context)  # A bad setting should stop the run before its hours of work.
 
     sources = [rechecked := source_step("recheck", partial(recheck_sources, context))]
     unread: tuple[str, ...] = ()
     # Before curating, whose export would send out again what has just come back.
-    if (inbox := _inbox(context)) and (returned := returned_files(inbox)):
+    if (inbox := inbox_of(context)) and (returned := returned_files(inbox)):
         sources.append(reviews := source_step("reviews", partial(_import, context, returned)))
         unread = reviews.warnings
 
@@ -105,19 +93,11 @@ def _release(context: Context, all_rechecked: bool) -> tuple[Path, str]:
     """Its folder, and a line on what has changed."""
     basis = release_basis(context, all_rechecked)
     if standing := standing_release(context, basis):
-        return standing, "Nothing has changed since this release, so no other was written."
+        return standing, NO_CHANGES
     today = datetime.now(ZoneInfo(context.settings.rebuild.timezone)).date()
     release, changes = package_dated(context, today, all_rechecked)
     note_release(context, basis, release)
     return release, changes.summary
-
-
-def _inbox(context: Context) -> Path | None:
-    """A remote workspace has none, unless the setting names a folder on this machine."""
-    try:
-        return local_folder(context, "review.inbox", context.settings.review.inbox)
-    except EarmarkError:
-        return None
 
 
 def _import(context: Context, returned: list[Path]) -> StepReport:
@@ -125,10 +105,3 @@ def _import(context: Context, returned: list[Path]) -> StepReport:
     new = sum(outcome.new for outcome in outcomes if not isinstance(outcome, EarmarkError))
     faults = tuple(str(outcome) for outcome in outcomes if isinstance(outcome, EarmarkError))
     return StepReport(f"Verdicts: {new:,} new.", warnings=faults)
-
-
-def _tasks(context: Context) -> list[BlabTask]:
-    settings = context.settings
-    searched = [name for name in TASKS if configured_searches(settings.crawl, [name])]
-    curated = [name for name in context.workspace.drafts.tasks() if name in TASKS]
-    return tasks_named(settings.rebuild.tasks or [*searched, *curated] or ["all"])

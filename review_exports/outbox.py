@@ -26,14 +26,11 @@ def export_new_items(context: Context, tasks: Sequence[str]) -> Sent | None:
     `tasks` are BLAB tasks, or the exam alone.
     """
     workspace, review = context.workspace, context.settings.review
-    if review.export_after_curate == "none":
+    seen = tasks_to_export(context, tasks)
+    if not seen or review.export_after_curate == "none":
         return None
-    store = Verdicts(workspace.files)
+    store, changed = Verdicts(workspace.files), list(seen)
     outbox = store.outbox()
-    seen = {t: _state_of(context, t) for t in tasks}
-    changed = [task for task in tasks if outbox.seen.get(task) != seen[task]]
-    if not changed:
-        return None
     root = local_folder(context, "review.outbox", review.outbox)
     earlier = {
         (item_id, item.content_hash)
@@ -63,6 +60,14 @@ def export_new_items(context: Context, tasks: Sequence[str]) -> Sent | None:
     exports = (*outbox.exports, *(one.id for one in sent))
     store.put_outbox(Outbox(seen=outbox.seen | seen, exports=exports))
     return sent[0] if sent else None
+
+
+def tasks_to_export(context: Context, tasks: Sequence[str]) -> dict[str, str]:
+    """Those that may have something new to send, each with the digest of its state."""
+    if context.settings.review.export_after_curate == "none":
+        return {}
+    seen = Verdicts(context.workspace.files).outbox().seen
+    return {t: state for t in tasks if (state := _state_of(context, t)) != seen.get(t)}
 
 
 def _state_of(context: Context, task: str) -> str:

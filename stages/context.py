@@ -2,11 +2,14 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from earmark.errors import Unavailable
-from earmark.settings import Settings
-from earmark.storage.workspace import Workspace
+
+# Every command's module imports this one, and `--help` needs neither of these.
+if TYPE_CHECKING:
+    from earmark.settings import Settings
+    from earmark.storage.workspace import Workspace
 
 Made = TypeVar("Made")
 
@@ -19,8 +22,8 @@ class Context:
 
     def __init__(
         self,
-        workspace: Workspace,
-        settings: Settings | None = None,
+        workspace: "Workspace",
+        settings: "Settings | None" = None,
         on_progress: ProgressListener | None = None,
     ) -> None:
         self.workspace = workspace
@@ -31,7 +34,7 @@ class Context:
         self._made: dict[tuple[Any, ...], Any] = {}
         self._locks: dict[tuple[Any, ...], threading.Lock] = {}
 
-    def with_settings(self, settings: Settings) -> "Context":
+    def with_settings(self, settings: "Settings") -> "Context":
         """For a part of the same run: it has the same listener, and is interrupted with it."""
         other = Context(self.workspace, settings, self._on_progress)
         other._cancelled = self._cancelled

@@ -95,9 +95,20 @@ def run_step(context: Context, step: Step, recording: Recording) -> Outcome:
 def run_draft(context: Context, task: BlabTask, recording: Recording) -> Outcome:
     def work() -> Outcome:
         draft = task.draft(context, recording)
+        entry = context.once(_recorded, task.name).get(recording.id)
+        # A key names one draft for good, so its thousands of words are parsed only when it is new.
+        if entry and entry.key == draft.key:
+            return Outcome(key=draft.key, items=entry.items, reason=entry.reason)
         return Outcome(key=draft.key, items=len(draft.value.items), reason=draft.value.reason)
 
     return isolated(context, work)
+
+
+def _recorded(context: Context, task: str) -> Mapping[str, DraftEntry]:
+    try:
+        return context.workspace.drafts.index(task).entries
+    except EarmarkError:
+        return {}  # A damaged index is no recording's fault, and `record` reports it.
 
 
 def isolated(context: Context, work: Callable[[], Outcome]) -> Outcome:
@@ -124,18 +135,34 @@ def isolated(context: Context, work: Callable[[], Outcome]) -> Outcome:
 
 def record(context: Context, task: BlabTask, outcomes: Mapping[Recording, Outcome]) -> TaskSummary:
     """Make these the task's current drafts. A recording whose work was stopped keeps its last."""
+    context.workspace.drafts.update(task.name, _entries(outcomes), _why_stopped(outcomes))
+    return summarise(context, task, outcomes)
 
-    def reasons(*states: str) -> tuple[Refusal, ...]:
-        return tuple(
-            Refusal(source=recording.source, reason=outcome.reason)
-            for recording, outcome in outcomes.items()
-            if outcome.state in states and outcome.reason and not outcome.items
-        )
 
-    stopped = next((refusal.reason for refusal in reasons("stopped")), None)
-    if outcomes and all(outcome.state == "failed" for outcome in outcomes.values()):
-        stopped = "Every recording failed."
-    entries = {
+def is_recorded(context: Context, task: BlabTask, outcomes: Mapping[Recording, Outcome]) -> bool:
+    """Whether the task has finished, and `record` would change nothing."""
+    index = context.workspace.drafts.index(task.name)
+    finished = not (index.stopped or _why_stopped(outcomes))
+    return finished and _entries(outcomes).items() <= index.entries.items()
+
+
+def summarise(
+    context: Context, task: BlabTask, outcomes: Mapping[Recording, Outcome]
+) -> TaskSummary:
+    """Of outcomes that are recorded."""
+    return TaskSummary(
+        task=task.name,
+        recordings=sum(outcome.state == "done" for outcome in outcomes.values()),
+        items=sum(outcome.items for outcome in outcomes.values()),
+        without_items=_reasons(outcomes, "done"),
+        set_aside=_reasons(outcomes, "set_aside", "failed"),
+        stopped=_why_stopped(outcomes),
+        report=task.report(context),
+    )
+
+
+def _entries(outcomes: Mapping[Recording, Outcome]) -> dict[str, DraftEntry]:
+    return {
         recording.id: DraftEntry(
             revision=recording.revision,
             key=outcome.key,
@@ -146,13 +173,17 @@ def record(context: Context, task: BlabTask, outcomes: Mapping[Recording, Outcom
         for recording, outcome in outcomes.items()
         if outcome.state != "stopped"
     }
-    context.workspace.drafts.update(task.name, entries, stopped)
-    return TaskSummary(
-        task=task.name,
-        recordings=sum(outcome.state == "done" for outcome in outcomes.values()),
-        items=sum(outcome.items for outcome in outcomes.values()),
-        without_items=reasons("done"),
-        set_aside=reasons("set_aside", "failed"),
-        stopped=stopped,
-        report=task.report(context),
+
+
+def _why_stopped(outcomes: Mapping[Recording, Outcome]) -> str | None:
+    if outcomes and all(outcome.state == "failed" for outcome in outcomes.values()):
+        return "Every recording failed."
+    return next((refusal.reason for refusal in _reasons(outcomes, "stopped")), None)
+
+
+def _reasons(outcomes: Mapping[Recording, Outcome], *states: str) -> tuple[Refusal, ...]:
+    return tuple(
+        Refusal(source=recording.source, reason=outcome.reason)
+        for recording, outcome in outcomes.items()
+        if outcome.state in states and outcome.reason and not outcome.items
     )

@@ -57,6 +57,23 @@ def plan_for(context: Context, tasks: Sequence[BlabTask], recording: Recording) 
     return plan
 
 
+def finished_plans(
+    context: Context, tasks: Sequence[BlabTask], recordings: Sequence[Recording]
+) -> list[Plan] | None:
+    """None as soon as one of them has work left."""
+
+    def finished(recording: Recording) -> Plan:
+        plan = plan_for(context, tasks, recording)
+        if plan.to_do:
+            raise NotStored
+        return plan
+
+    try:
+        return context.workspace.files.each(finished, recordings)
+    except NotStored:
+        return None
+
+
 def run_node(context: Context, node: Node, recording: Recording) -> Outcome:
     if isinstance(node, Step):
         return run_step(context, node, recording)

@@ -1,15 +1,24 @@
 """What a workspace holds, from its indexes alone."""
 
 from collections import Counter, defaultdict
+from typing import TYPE_CHECKING
+
+from pydantic import SerializeAsAny
 
 from earmark.recording import Recording, Refusal
 from earmark.stages.context import Context
-from earmark.stages.exam.current_questions import current_questions
-from earmark.stages.exam.status import ExamStatus, exam_status
 from earmark.storage.drafts import DraftIndex
 from earmark.storage.exam import ExamStore
 from earmark.storage.workspace import Workspace
 from earmark.value import Value
+
+if TYPE_CHECKING:
+    from earmark.stages.exam.status import ExamStatus
+
+    _ExamStatus = ExamStatus
+else:
+    # Its module brings in the exam's stages, which would double the time of `status`.
+    _ExamStatus = SerializeAsAny[Value]
 
 
 class TaskStatus(Value):
@@ -35,7 +44,7 @@ class Status(Value):
     hours: float
     set_aside: tuple[SetAsideSource, ...]
     tasks: dict[str, TaskStatus]
-    exam: ExamStatus | None = None
+    exam: _ExamStatus | None = None
 
 
 def workspace_status(workspace: Workspace) -> Status:
@@ -70,9 +79,12 @@ def workspace_status(workspace: Workspace) -> Status:
     )
 
 
-def _exam_status(workspace: Workspace) -> ExamStatus | None:
+def _exam_status(workspace: Workspace) -> "ExamStatus | None":
     if not ExamStore(workspace.files).has_bank():
         return None
+    from earmark.stages.exam.current_questions import current_questions
+    from earmark.stages.exam.status import exam_status
+
     context = Context(workspace)
     return exam_status(context, current_questions(context))
 

@@ -97,6 +97,9 @@ class CrawlStore:
     def origins(self) -> list[Origin]:
         return self._files.load_all("origins", Origin)
 
+    def has_origins(self) -> bool:
+        return bool(self._files.json_names("origins"))
+
     def put(self, origin: Origin) -> None:
         self._files.save(f"origins/{digest(origin.source)[:16]}.json", origin)
 

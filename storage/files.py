@@ -8,13 +8,12 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
-from typing import BinaryIO, TypeVar, cast
+from typing import Any, BinaryIO, TypeVar, cast
 
-from fsspec.implementations.local import LocalFileSystem
 from pydantic import BaseModel, ValidationError
 
 from earmark.errors import EarmarkError, explain
-from earmark.storage.object_store import ObjectStore, file_system
+from earmark.storage.disk import Disk
 
 Model = TypeVar("Model", bound=BaseModel)
 Given = TypeVar("Given")
@@ -29,11 +28,9 @@ class Files:
     """Paths are relative to the root, with forward slashes."""
 
     def __init__(self, location: str) -> None:
-        self._fs, self._root = file_system(location)
-        self.is_local = isinstance(self._fs, LocalFileSystem)
+        self._fs, self._root = _adapter(location)
+        self.is_local = isinstance(self._fs, Disk)
         self.location: str = self._root if self.is_local else location.rstrip("/")
-        if not self.is_local:
-            self._fs = ObjectStore(self._fs, self.location)
 
     def exists(self, path: str) -> bool:
         return bool(self._fs.exists(self._full(path)))
@@ -119,3 +116,17 @@ class Files:
 
     def _full(self, path: str) -> str:
         return f"{self._root}/{path}"
+
+
+def _adapter(location: str) -> tuple[Any, str]:
+    """And the root's path in it."""
+    if ":" not in location and not location.startswith("~"):
+        return Disk(), Path(location).absolute().as_posix()
+    from fsspec.implementations.local import LocalFileSystem
+
+    from earmark.storage.object_store import ObjectStore, file_system
+
+    fs, root = file_system(location)
+    return Disk() if isinstance(fs, LocalFileSystem) else ObjectStore(
+        fs, location.rstrip("/")
+    ), root

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
+from pydantic_core import from_json
 
 from earmark.errors import EarmarkError, SetAside
 from earmark.hashing import digest, digest_bytes
@@ -18,6 +19,8 @@ from earmark.storage.files import Files
 from earmark.value import Value
 
 Result = TypeVar("Result", bound=BaseModel)
+
+_OPENING_BYTES = 1024
 
 _inputs_at_work: ContextVar[tuple[str, ...]] = ContextVar("inputs_at_work", default=())
 _recalled: ContextVar[dict[str, "Stored[Any]"] | None] = ContextVar("recalled", default=None)
@@ -67,6 +70,16 @@ class Stored(Generic[Result]):
     def value(self) -> Result:
         """Parsed on demand: a run with nothing to do needs digests only."""
         return self._kind.model_validate_json(self._body)
+
+    @cached_property
+    def plain(self) -> Any:
+        """The value as JSON data, which is much quicker to parse."""
+        return from_json(self._body)
+
+    @cached_property
+    def opening(self) -> Any:
+        """As much of `plain` as the first bytes hold, at a cost that is the same for any length."""
+        return from_json(self._body[:_OPENING_BYTES], allow_partial=True)
 
     @property
     def recipe(self) -> Recipe:

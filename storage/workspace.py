@@ -1,15 +1,18 @@
 """A workspace and its format version."""
 
 import os
+from typing import TYPE_CHECKING
 
 from pydantic import BaseModel
 
 from earmark.errors import EarmarkError
-from earmark.settings import Settings, parse_settings
 from earmark.storage.catalogue import Catalogue
 from earmark.storage.drafts import Drafts
 from earmark.storage.files import Files
 from earmark.storage.results import Results
+
+if TYPE_CHECKING:
+    from earmark.settings import Settings
 
 FORMAT_VERSION = 1
 SETTINGS_FILE = "earmark.toml"
@@ -33,7 +36,10 @@ class Workspace:
         self.drafts = Drafts(self.files)
         self._check_format()
 
-    def settings(self) -> Settings:
+    def settings(self) -> "Settings":
+        # Slow to import, and `status` reads none.
+        from earmark.settings import parse_settings
+
         toml = self.files.read(SETTINGS_FILE) or b""
         return parse_settings(toml, f"{self.location}/{SETTINGS_FILE}")
 

@@ -1,6 +1,8 @@
 """A recording's transcript: supplied with word times, supplied and aligned, or recognised."""
 
+from collections.abc import Mapping
 from statistics import fmean
+from typing import Any
 
 from earmark.errors import RecordingFailed, SetAside
 from earmark.provenance import Recipe
@@ -60,9 +62,16 @@ def _supplied(context: Context, recording: Recording) -> Stored[Text]:
     source = str(recording.supplied_transcript)
     recipe = Recipe(stage="supplied_transcript", version=1)
     text = context.results.obtain(recipe, [recording.id, source], Text, compute)
-    if text.value.has_word_times:
+    # Every run comes by here, for each task. One timed word settles it, and is usually the first.
+    if _has_word_times(text.opening) or _has_word_times(text.plain):
         return text
-    return align(context, recording, text, ready_aligner(context, text.value.language))
+    return align(context, recording, text, ready_aligner(context, text.plain["language"]))
+
+
+def _has_word_times(text: Mapping[str, Any]) -> bool:
+    """`Text.has_word_times`, of its JSON, which may be cut short."""
+    segments = text.get("segments", ())
+    return any("span" in token for segment in segments for token in segment.get("tokens", ()))
 
 
 def supplied_path(digest: str) -> str:

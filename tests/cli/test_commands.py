@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from earmark.cli import review
+from earmark.settings.review import ExportFormat
 from tests.support.commands import earmark
 from tests.support.recordings import write_noise
 
@@ -14,6 +16,11 @@ def test_quick_commands_import_nothing_heavy(workspace, arguments):
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & {"prefect", "torch", "numpy", "pandas", "openai", "anthropic"}
+    assert not imported & {"earmark.settings", "earmark.stages.exam", "fsspec", "jinja2", "PIL"}
+
+
+def test_review_export_offers_the_formats_of_the_settings():
+    assert review.ExportFormat == ExportFormat
 
 
 def test_a_bad_file_is_listed_and_the_rest_are_added(workspace, tmp_path):

@@ -2,9 +2,13 @@ from pathlib import Path
 
 import pytest
 
+from earmark.span import Span
 from earmark.stages.blab.table import tasks_named
 from earmark.stages.context import Context
 from earmark.stages.planning import plan_for
+from earmark.stages.speech.text import Segment, Text, Token
+from earmark.stages.speech.transcription import supplied_path, transcribe
+from earmark.storage.results import Stored
 from tests.support.recordings import WITH_AD, add_scripted, curate_plainly, files_of
 
 ADS, WORDS = "advertisement_localization", "word_localization"
@@ -42,6 +46,23 @@ def test_an_edit_is_noticed(workspace, recording, path, content, needed):
     curate_plainly(workspace, WORDS, ADS)
     workspace.files.write(path, content.encode())
     assert to_do(workspace, recording) == needed
+
+
+def test_planning_a_finished_recording_parses_no_result(workspace, recording, monkeypatch):
+    tasks = tasks_named([WORDS, ADS])
+    summaries = curate_plainly(workspace, WORDS, ADS)
+    monkeypatch.delattr(Stored, "value")
+    monkeypatch.delattr(Stored, "plain")
+    outcomes = plan_for(Context(workspace), tasks, recording).outcomes
+    assert [outcomes[task.name].items for task in tasks] == [s.items for s in summaries] == [1, 1]
+
+
+def test_word_times_count_even_if_they_begin_late(workspace, recording):
+    untimed = Segment(span=Span(start_ms=0, end_ms=1), tokens=(Token(text='"span":'),) * 200)
+    path = supplied_path(recording.supplied_transcript)
+    text = workspace.files.load(path, Text)
+    workspace.files.save(path, text.replace(segments=(untimed, *text.segments)))
+    assert "alignment" not in {r.stage for r in transcribe(Context(workspace), recording).lineage}
 
 
 def test_another_model_is_noticed(workspace, recording, monkeypatch):

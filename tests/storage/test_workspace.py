@@ -34,6 +34,14 @@ def test_a_damaged_record_is_named(workspace):
         workspace.catalogue.all()
 
 
+@pytest.mark.parametrize("name", ["w", "./w/", "~/w", "{}/w", "file://{}/w"])
+def test_a_folder_has_one_location_however_it_is_named(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    files = Workspace(name.format(tmp_path)).files
+    assert (files.location, files.is_local) == (str(tmp_path / "w"), True)
+
+
 def test_a_path_with_wildcards_and_spaces_is_just_a_path(tmp_path):
     workspace = Workspace(tmp_path / "take [2] & more*")
     workspace.files.write("a/b.txt", b"text")

@@ -1,0 +1,38 @@
+"""What a rebuild works on, and what it reports. Importing it does not import Prefect."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from earmark.errors import EarmarkError
+from earmark.review_exports.outbox import local_folder
+from earmark.stages.blab.table import TASKS, tasks_named
+from earmark.stages.blab.task import BlabTask
+from earmark.stages.context import Context
+from earmark.stages.curation import RunSummary
+from earmark.stages.sources.refresh import StepReport
+from earmark.stages.sources.youtube.configured import configured_searches
+
+NO_CHANGES = "Nothing has changed since this release, so no other was written."
+
+
+@dataclass(frozen=True)
+class Rebuilt:
+    sources: tuple[StepReport, ...]
+    curation: RunSummary | None = None
+    release: Path | None = None
+    changes: str | None = None
+
+
+def inbox_of(context: Context) -> Path | None:
+    """A remote workspace has none, unless the setting names a folder on this machine."""
+    try:
+        return local_folder(context, "review.inbox", context.settings.review.inbox)
+    except EarmarkError:
+        return None
+
+
+def tasks_of(context: Context) -> list[BlabTask]:
+    settings = context.settings
+    searched = [name for name in TASKS if configured_searches(settings.crawl, [name])]
+    curated = [name for name in context.workspace.drafts.tasks() if name in TASKS]
+    return tasks_named(settings.rebuild.tasks or [*searched, *curated] or ["all"])
