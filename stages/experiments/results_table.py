@@ -11,6 +11,7 @@ from earmark.formulas import guarded
 from earmark.stages import markdown
 from earmark.stages.experiments.scored_run import Case, ScoredRun, score_of, scores_by
 from earmark.stages.scoring.result import Score
+from earmark.stages.scoring.sheet import unit_notes
 
 _ALL = "all"
 _LEGEND = """\
@@ -128,5 +129,6 @@ def _notes(run: ScoredRun) -> Iterator[str]:
     }
     listed = ", ".join(f"{name}: {count:,}" for name, count in counts.items() if count)
     said = [f"Items: {len(run.cases):,}, {listed}."] * bool(listed) + [*run.record.notes]
+    said += unit_notes((case.judged for case in run.cases), "its replies")
     if said:
         yield f"{run.label} on {run.record.task} of {run.release}: {' '.join(said)}"

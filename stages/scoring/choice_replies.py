@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from string import ascii_uppercase
 
 from earmark.stages.scoring.key import TrueChoice
+from earmark.stages.scoring.refusals import is_refusal, without_refusals
 
 _TAGGED = re.compile(
     r"(?i)<answer>([^<]*)</answer>|\\boxed\{(?:\\text(?:bf)?\{)?([^{}]*)\}"
@@ -38,6 +39,10 @@ def read_choice(reply: str, truth: TrueChoice) -> int | None:
     """The position, from 0. None if the reply names no choice, or hedges between several."""
     if tagged := _TAGGED.findall(reply):
         reply = "".join(tagged[-1])
+    answered = without_refusals(reply)
+    # A choice can itself be "It cannot be determined".
+    if answered != reply and not any(is_refusal(c) for choices in truth.wordings for c in choices):
+        reply = answered
     lines = [line for line in map(_plain, reply.splitlines()) if line]
     text = " ".join(lines)
     # Text first, because a choice can itself be "B" (a note) or "2" (a count).

@@ -13,6 +13,7 @@ from earmark.stages.scoring.key import (
     TrueWords,
     Truth,
 )
+from earmark.stages.scoring.milliseconds import duration_is_in_ms, entries_are_in_ms
 from earmark.stages.scoring.number_replies import read_count, read_seconds
 from earmark.stages.scoring.predictions import Prediction
 from earmark.stages.scoring.tally import Tally
@@ -30,6 +31,8 @@ class Judged:
     """A duration within the tolerance."""
     skipped: int = 0
     """Entries of a list that could not be read."""
+    is_in_ms: bool = False
+    """Its times seem to be milliseconds."""
 
 
 def judge(prediction: Prediction | None, truth: Truth, tolerance_s: int) -> Judged:
@@ -49,7 +52,11 @@ def _read(reply: object, truth: Truth, tolerance_s: int) -> Judged | None:
         case TrueDuration(low_s=low, high_s=high):
             if (seconds := read_seconds(str(reply), truth.unit_s)) is not None:
                 is_close = low - tolerance_s <= seconds <= high + tolerance_s
-                return Judged("answered", Tally.of(low <= seconds <= high), is_close)
+                tally, is_in_ms = (
+                    Tally.of(low <= seconds <= high),
+                    duration_is_in_ms(seconds, truth),
+                )
+                return Judged("answered", tally, is_close, is_in_ms=is_in_ms)
         case TrueChoice():
             if (position := read_choice(str(reply), truth)) is not None:
                 return Judged("answered", Tally.of(position == truth.position))
@@ -58,9 +65,11 @@ def _read(reply: object, truth: Truth, tolerance_s: int) -> Judged | None:
 
 def _located(timed: Timed, truth: TrueWords | TrueSpans) -> Judged:
     if isinstance(truth, TrueWords):
-        return Judged("answered", tally_words(timed.entries, truth), skipped=timed.skipped)
-    stretches = [(start, end) for _, start, end in timed.entries]
-    return Judged("answered", tally_frames(stretches, truth), skipped=timed.skipped)
+        tally = tally_words(timed.entries, truth)
+    else:
+        tally = tally_frames([(start, end) for _, start, end in timed.entries], truth)
+    is_in_ms = entries_are_in_ms(timed.entries, tally, truth)
+    return Judged("answered", tally, skipped=timed.skipped, is_in_ms=is_in_ms)
 
 
 def _wrong(truth: Truth) -> Tally:

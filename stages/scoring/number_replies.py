@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
+from earmark.stages.scoring.refusals import without_refusals
+
 _NUMBER = r"\d{1,3}(?:,\d{3}){1,3}(?:\.\d+)?(?!\d)|\d{1,12}(?:[.,]\d+)?(?!\d)|\.\d+"
 _UNITS = {
     3600: r"hours?|hrs?|h|stunden?|horas?|jam|時間|小时",
     60: r"minutes?|mins?|m|minuten|minutos?|minit|分钟|分",
     1: r"seconds?|secs?|s|sekunden?|segundos?|saat|秒",
-    0.001: r"milliseconds?|ms",
+    0.001: r"milliseconds?|ms|millisekunden?",
 }
 _QUANTITY = re.compile(
     r"(?<![\d.])(?:(?P<clock>\d{1,4}(?::\d\d?){1,2}(?:[.,:]\d+)?)(?!\d)"
@@ -45,6 +47,22 @@ _A_NAME = re.compile(r"(?:\b(?:speaker|voice|person)[ _]#?|\bmp|#)$")
 _VOICES = re.compile(r"\W{0,3}(?:[a-z]+ ){0,2}(?:speakers?|voices?|people|persons?|individuals)\b")
 _CONTEXT = 40
 
+# "1.380", "1,380", "1 380", "1'380", "1.380,5" and "1.380.000", but no part of a clock time.
+_GROUPED = re.compile(
+    r"(?<![\d.,:])(?!(?<=[Ss]peaker )\d+ )"
+    r"(?P<whole>[1-9]\d{0,2}(?P<mark>[.,'’ \u00a0\u2009\u202f])\d{3}"
+    r"(?P<more>(?:(?P=mark)\d{3}){0,2}))(?P<fraction>(?!(?P=mark))[.,]\d+)?(?![.,:]?\d)"
+)
+_GERMAN = re.compile(
+    r"(?i)(?<![a-z])(?:(?:milli)?sekunden?|sek|minuten|stunden?|dauer|dauert|beträgt|etwa|ungefähr"
+    r"|insgesamt|antwort|aufnahme)\b"
+)
+# In these, which mark groups thousands depends on the country, or is not known here.
+_OTHER_LANGUAGE = re.compile(
+    r"(?i)(?<![a-z])(?:segundos?|minutos?|duración|respuesta|secondes|secondi|seconden|detik)\b"
+)
+_AMBIGUOUS = "\ufffc"
+
 
 @dataclass(frozen=True)
 class _Quantity:
@@ -56,7 +74,7 @@ class _Quantity:
 
 def read_count(reply: str) -> float | None:
     """The number announced as the answer, or said of speakers, or else the first."""
-    text = _plain(_answer_line(reply) or reply)
+    text = _answer_text(reply)
     found = [q for q in _quantities(text) if not _A_NAME.search(_before(q, text))]
     found = _without_ranges([quantity for quantity in found if quantity.unit_s is None], text)
     if announced := _announced(found, text):
@@ -68,7 +86,9 @@ def read_count(reply: str) -> float | None:
 
 def read_seconds(reply: str, unit_s: int = 1) -> int | None:
     """Rounded, as the answers are. A number with no unit counts `unit_s`."""
-    text = _plain(_answer_line(reply) or reply)
+    text = _answer_text(reply)
+    if _AMBIGUOUS in text:
+        return None
     found = [q for q in _summed(text) if not _A_NAME.search(_before(q, text))]
     lengths = _without_ranges(list(_without_moments(found, text)), text)
     in_seconds = [quantity for quantity in lengths if quantity.unit_s == 1]
@@ -99,7 +119,7 @@ def _quantities(text: str) -> Iterator[_Quantity]:
             hours_first = unit_s == 3600 and match["clock"].count(":") == 1
             yield _Quantity(_clock(match["clock"]) * (60 if hours_first else 1), 1, *match.span())
         else:
-            digits = re.sub(r",(?=\d{3}(?!\d))", "", match["number"]).replace(",", ".")
+            digits = re.sub(r"(?<!^0),(?=\d{3}(?!\d))", "", match["number"]).replace(",", ".")
             yield _Quantity(float(digits) * (unit_s or 1), unit_s or None, *match.span())
 
 
@@ -168,6 +188,28 @@ def _announced(found: list[_Quantity], text: str) -> list[_Quantity]:
     ][-1:]
 
 
+def _answer_text(reply: str) -> str:
+    text = _ungrouped(without_refusals(reply))
+    return _plain(_answer_line(text) or text)
+
+
+def _ungrouped(reply: str) -> str:
+    """Without the marks between thousands, which the reply's language tells from decimal ones."""
+    is_german, is_other = _GERMAN.search(reply), _OTHER_LANGUAGE.search(reply)
+
+    def plainly(number: re.Match[str]) -> str:
+        mark = number["mark"]
+        if mark in ".," and not (number["more"] or number["fraction"]):
+            # A German "1,380" is a decimal by the rules, but as likely a model's English habit.
+            if is_other or (is_german and mark == ","):
+                return _AMBIGUOUS
+            if mark == "." and not is_german:
+                return number[0]
+        return number["whole"].replace(mark, "") + (number["fraction"] or "").replace(",", ".")
+
+    return _GROUPED.sub(plainly, reply)
+
+
 def _answer_line(reply: str) -> str | None:
     """The one line that is a number alone, above or below its explanation."""
     lines = [line.strip(" *`.\r") for line in reply.split("\n") if line.strip(" *`\r")]
@@ -181,10 +223,7 @@ def _before(quantity: _Quantity, text: str) -> str:
 
 
 def _plain(reply: str) -> str:
-    # Narrow and unbreakable spaces group thousands.
-    text = re.sub(r"(?<=\d)[\u00a0\u2009\u202f](?=\d{3}(?!\d))", "", reply)
-    if len(_LIST_MARK.findall(text)) > 1:
-        text = _LIST_MARK.sub("", text)
+    text = _LIST_MARK.sub("", reply) if len(_LIST_MARK.findall(reply)) > 1 else reply
     text = " ".join(unicodedata.normalize("NFKC", text).lower().split())
     if re.search("[a-z]{3}", text):
         run, numbers = _number_words()

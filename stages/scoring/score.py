@@ -11,7 +11,7 @@ from earmark.stages.scoring.key import Asked
 from earmark.stages.scoring.key_files import changed_files, key_files, read_key, task_named
 from earmark.stages.scoring.predictions import Predictions
 from earmark.stages.scoring.result import Score
-from earmark.stages.scoring.sheet import TOLERANCE_S, Attempt, Sheet
+from earmark.stages.scoring.sheet import TOLERANCE_S, Attempt, Sheet, unit_notes
 from earmark.stages.scoring.summing import compared, summed
 
 _FEW_RECORDINGS = 20
@@ -58,10 +58,15 @@ def score(
         for run in runs
         if (rows := run.joined.reordered)
     ]
-    scope_notes = [*split_notes, *language_notes]
+    units = [
+        note
+        for run, rows in zip(runs, (sheet, *others), strict=True)
+        for note in unit_notes((judged for _, judged in rows), run.name)
+    ]
+    notes = (*changed, *reordered, *units, *split_notes, *language_notes)
     return result.replace(
         comparison=compared(sheet, others[0], len(runs[1].joined.unmatched)) if others else None,
-        notes=(*changed, *reordered, *scope_notes, *_cautions(result, sheet, runs[0].joined)),
+        notes=(*notes, *_cautions(result, sheet, runs[0].joined)),
     )
 
 

@@ -1,6 +1,6 @@
 """From predictions to a sheet of judged items, which `score` and `results` both add up."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from earmark.exam import ENGLISH
 from earmark.exam import TASK as EXAM
@@ -38,3 +38,11 @@ class Attempt:
             for place, asked in enumerate(self._key)
             if self._task != EXAM or (asked.split in splits and asked.language in languages)
         ]
+
+
+def unit_notes(judged: Iterable[Judged], name: str) -> Iterator[str]:
+    if count := sum(each.is_in_ms for each in judged):
+        yield (
+            f"Times in {name} seem to be in milliseconds, and were scored as written. "
+            f"Convert them, and score again. Items: {count:,}."
+        )

@@ -47,6 +47,13 @@ def test_runs_become_one_table_that_agrees_with_score(server, run, workspace, lo
     assert values(by_duration(runs)) == {0: 100, 1: 50}
 
 
+def test_times_in_milliseconds_are_noted_under_the_table(server, run, long, tmp_path):
+    server.respond = lambda heard: str(round(heard.seconds * 1000))
+    run(long, LENGTH)
+    table = write_results([tmp_path / "out.json"], tmp_path / "results")[0]
+    assert "seem to be in milliseconds" in table.read_text()
+
+
 def test_runs_in_different_languages_share_their_rows(server, run, long, tmp_path):
     files = [tmp_path / "de.json", tmp_path / "ja.json"]
     for file in files:

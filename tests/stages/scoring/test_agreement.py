@@ -26,4 +26,5 @@ def test_imperfect_predictions_score_as_with_the_authors_scorer(tmp_path, task, 
     result = score(tmp_path, task, predictions)
     assert (result.value, result.accuracy_within_tolerance) == (theirs, within_2_s)
     assert (result.missing, result.unreadable, result.unmatched) == (0, 0, 0)
+    assert not any("milliseconds" in note for note in result.notes)
     assert result.interval[0] < theirs < result.interval[1]

@@ -74,6 +74,102 @@ def test_durations(reply, seconds):
     assert read_seconds(reply) == seconds
 
 
+@pytest.mark.parametrize(
+    ("reply", "seconds"),
+    [
+        ("1.380 Sekunden", 1380),
+        ("Die Dauer beträgt 1.380 s.", 1380),
+        ("1.380\n\nDie Aufnahme hat 2 Teile.", 1380),
+        ("1.380,6 Sekunden", 1381),
+        ("1.380,6 segundos", 1381),
+        ("1,380.6 Sekunden", 1381),
+        ("1.380.000 Millisekunden", 1380),
+        ("1 380 seconds", 1380),
+        ("Speaker 1 380 seconds", 380),
+        ("1'380 Sekunden", 1380),
+        ("0,780 Sekunden", 1),
+        ("1380.250 Sekunden", 1380),
+        ("00:23:00,250 Sekunden", 1380),
+        ("12.750 seconds", 13),
+        ("12.750", 13),
+        ("1,380 Sekunden", None),
+        ("1.380 segundos, con 2 voces", None),
+        ("1,380 segundos", None),
+        ("1,380 secondes", None),
+    ],
+)
+def test_thousands_are_told_from_decimals_or_not_guessed_at(reply, seconds):
+    assert read_seconds(reply) == seconds
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I cannot process audio longer than 30 seconds.",
+        "I'm sorry, but I can’t listen to audio. Podcasts often have 2 hosts and last 45 minutes.",
+        "I can't determine whether there are 2, 3, or 4 speakers.",
+        "With only 30 seconds from 1 microphone, I am unable to tell.",
+        "The 2 files could not be processed.",
+        "The audio is too long. The most is 600 seconds in 1 request.",
+        "I can't answer that. Please send 1 clip of under 30 seconds.",
+        "I can't access the file, but I can help with 2 other things.",
+        "No audio was provided. You could:\n1. Upload 1 file\n2. Paste a transcript of 5 minutes",
+        "As Gemini 2.5, I don't have the ability to hear audio.",
+        "I can only process up to 30 seconds of 1 recording.",
+        "You sent 2 files of 45 minutes. I can't process audio.",
+        "The file has 2 parts of 45 minutes, but I can only process 30 seconds.",
+        '{"answer": "I cannot process more than 30 seconds"}',
+        '"I cannot process more than 30 seconds"',
+        "I cannot tell whether she sounds pleasant.",
+        "I can't help with that. Have a pleasant day!",
+        "I am unable to listen to the clip, so I can't confirm (B).",
+        'I cannot process audio. However, here is an example: [{"start": 1, "end": 2}]',
+        "I can't hear the recording.\n[]",
+        "Ich kann keine Audiodateien über 30 Sekunden verarbeiten.",
+        "No puedo procesar audio de más de 30 segundos.",
+        "Saya tidak dapat memproses audio melebihi 30 saat.",
+        "30秒を超える音声は処理できません。",
+        "我无法处理超过30秒的音频。",
+    ],
+)
+def test_nothing_in_a_refusal_is_an_answer(reply):
+    read = (read_seconds(reply), read_count(reply), picked(reply, LEVELS), read_timed(reply))
+    assert read == (None, None, None, None)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I can't tell whether it is 2, but I'd say 3.",
+        "While I cannot determine it exactly, there are 3.",
+        "I can't tell who they are. There are 3.",
+        "There are 3 speakers whose names I can't determine.",
+        "There are 3 speakers but their names cannot be determined.",
+        "Based on the audio there are 3, though I can't identify them.",
+        "I cannot analyze the overlap precisely. There are 3.",
+        "The host says she can't listen to him. There are 3.",
+        "I can't say for sure, 3",
+        "3. I cannot process more than 30 of them.",
+        "I cannot listen to audio. Based on the transcript, 3.",
+        "I can't process more than 30 seconds. My best guess is 3.",
+        "I cannot process all 45 minutes.\n\n**3**",
+        'One of them says "I cannot help with that". There are 3.',
+        "One of them says 'I can't help with that'. There are 3.",
+    ],
+)
+def test_an_answer_beside_a_refusal_is_read(reply):
+    assert (read_count(reply), read_seconds(reply)) == (3, 3)
+
+
+def test_a_choice_or_a_list_beside_a_refusal_is_read():
+    assert picked("I can't tell if it is neutral, but I'd go with (B).", LEVELS) == 1
+    assert picked("I cannot listen to audio.\n(B) Pleasant", LEVELS) == 1
+    assert picked("It cannot be determined.", ["A dog", "It cannot be determined"]) == 1
+    assert read_timed("I can't hear any ads in the audio. []").entries == []
+    assert read_timed("I cannot listen. From the transcript: [[1, 2]]").entries == [(None, 1, 2)]
+    assert read_timed("[['I cannot listen', 1, 2]]").entries == [("I cannot listen", 1, 2)]
+
+
 def test_a_question_in_minutes_changes_bare_numbers_only():
     assert [read_seconds(reply, 60) for reply in ("2", "2.5", "2:30", "9 s")] == [120, 150, 150, 9]
 

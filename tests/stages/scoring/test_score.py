@@ -75,6 +75,43 @@ def test_the_frames_of_an_unanswered_recording_are_missed(release):
     assert (result.missing, result.skipped_entries) == (1, 1)
 
 
+def notes_on_milliseconds(result):
+    return [note for note in result.notes if "milliseconds" in note]
+
+
+@pytest.mark.parametrize(
+    ("task", "reply", "is_noted"),
+    [
+        (ADS, [[0, 3950]], True),
+        (ADS, [[20_000, 30_000]], True),
+        (ADS, [[100, 1500]], True),
+        (ADS, [[0, 3.95]], False),
+        (ADS, [[500, 560]], False),
+        (ADS, [[0, 2], [2, 4], [90_000, 95_000]], False),
+        (EVENTS, "12000", True),
+        (EVENTS, "300000", True),
+        (EVENTS, "12000 ms", False),
+        (EVENTS, "600", False),
+    ],
+)
+def test_times_in_milliseconds_are_noted(release, task, reply, is_noted):
+    assert len(notes_on_milliseconds(score(release, task, by_id(a=reply)))) == is_noted
+
+
+def test_words_in_milliseconds_are_noted_for_their_file_and_not_rescaled(tmp_path):
+    def words(scale):
+        return [{"word": f"w{n}", "start": n * scale, "end": (n + 0.5) * scale} for n in range(900)]
+
+    task = "word_localization"
+    saved(tmp_path / f"{task}.json", [{"audio": "1.flac", "groundtruth": words(1)}])
+    right = [{"audio": "1.flac", "prediction": words(1)}]
+    for listed in (words(1000), words(1000)[:4]):
+        file = saved(tmp_path / "ms.json", [{"audio": "1.flac", "prediction": listed}])
+        result = score(tmp_path, task, right, against=file)
+        assert (result.f1, result.comparison.other) == (100, 0)
+        assert [str(file) in note for note in notes_on_milliseconds(result)] == [True]
+
+
 def test_an_ad_without_words_can_be_found(tmp_path):
     write_release(tmp_path, **{ADS: [recording("a", spans((50, 60)), transcript=TALK)]})
     assert score(tmp_path, ADS, by_id(a=[{"start": 50, "end": 60}])).f1 == 100
