@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -21,6 +21,11 @@ from earmark.hashing import digest
 
 _HOST = "127.0.0.1"
 _START_SECONDS = 300
+# Nobody can look at a private server's history, and writing it costs more than running the tasks.
+_WITHOUT_HISTORY = {
+    f"PREFECT_SERVER_SERVICES_{service}_ENABLED": "false"
+    for service in ("TASK_RUN_RECORDER", "EVENT_PERSISTER", "TRIGGERS")
+}
 
 
 @contextmanager
@@ -30,7 +35,7 @@ def temporary_server() -> Iterator[str]:
         yield url
         return
     scratch = tempfile.mkdtemp(prefix="earmark-prefect-")
-    with _server(Path(scratch), 0, scratch) as url:
+    with _server(Path(scratch), 0, _WITHOUT_HISTORY, scratch) as url:
         yield url
 
 
@@ -42,12 +47,12 @@ def lasting_server(workspace: str, port: int) -> Iterator[str]:
         return
     home = user_state_path("earmark") / "prefect" / digest(workspace)[:16]
     home.mkdir(parents=True, exist_ok=True)
-    with _server(home, port) as url:
+    with _server(home, port, {}) as url:
         yield url
 
 
 @contextmanager
-def _server(home: Path, port: int, *arguments: str) -> Iterator[str]:
+def _server(home: Path, port: int, more: Mapping[str, str], *arguments: str) -> Iterator[str]:
     port = _free_port(port)
     url = f"http://{_HOST}:{port}/api"
     settings = {
@@ -57,6 +62,7 @@ def _server(home: Path, port: int, *arguments: str) -> Iterator[str]:
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
         "PREFECT_SERVER_DATABASE_TIMEOUT": "120",
+        **more,
     }
     log = home / "server.log"
     with (

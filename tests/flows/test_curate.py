@@ -72,6 +72,12 @@ def test_a_recording_of_the_wrong_length_reaches_no_model(workspace, two, llm, m
     assert (short.source, summary.usage.requests) == (two[1].source, 2)
 
 
+def test_a_private_server_spends_no_time_on_a_history_of_tasks(workspace, two):
+    assert TASK_FLOWS[WORDS](workspace.location).tasks[0].items == 2
+    with get_client(sync_client=True) as client:
+        assert client.request("POST", "/task_runs/count").json() == 0
+
+
 def test_prefects_server_never_sees_the_key(workspace, two, llm):
     key = llm.environment("openai")["OPENAI_API_KEY"]
     with pytest.MonkeyPatch.context() as patch:
