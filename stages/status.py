@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from pydantic import SerializeAsAny
 
-from earmark.recording import Recording, Refusal
+from earmark.recording import Refusal
 from earmark.stages.context import Context
-from earmark.storage.drafts import DraftIndex
+from earmark.storage.drafts import DraftEntry, DraftIndex
 from earmark.storage.exam import ExamStore
 from earmark.storage.workspace import Workspace
 from earmark.value import Value
@@ -50,15 +50,17 @@ class Status(Value):
 def workspace_status(workspace: Workspace) -> Status:
     indexes = {task: workspace.drafts.index(task) for task in workspace.drafts.tasks()}
     set_aside = [SetAsideSource(**dict(refusal)) for refusal in workspace.catalogue.refusals()]
-    active, usable = [], []
+    active: list[dict[str, DraftEntry]] = []
+    usable = []
     for recording in workspace.catalogue.all():
         if recording.withdrawn:
             set_aside.append(
                 SetAsideSource(source=recording.source, reason=recording.withdrawn.reason)
             )
             continue
-        active.append(recording)
-        entries = {task: e for task, index in indexes.items() if (e := index.current(recording))}
+        named = recording.id, recording.revision  # A digest, so taken once for all tasks.
+        entries = {task: e for task, index in indexes.items() if (e := index.of_revision(*named))}
+        active.append(entries)
         tasks_by_reason = defaultdict(list)
         for task, entry in entries.items():
             if entry.set_aside:
@@ -74,7 +76,7 @@ def workspace_status(workspace: Workspace) -> Status:
         recordings=len(usable),
         hours=round(sum(recording.audio.duration_ms for recording in usable) / 3_600_000, 3),
         set_aside=tuple(sorted(set_aside, key=lambda source: source.source)),
-        tasks={task: _task_status(index, active) for task, index in indexes.items()},
+        tasks={task: _task_status(task, index, active) for task, index in indexes.items()},
         exam=_exam_status(workspace),
     )
 
@@ -89,8 +91,11 @@ def _exam_status(workspace: Workspace) -> "ExamStatus | None":
     return exam_status(context, current_questions(context))
 
 
-def _task_status(index: DraftIndex, recordings: list[Recording]) -> TaskStatus:
-    entries = [entry for recording in recordings if (entry := index.current(recording))]
+def _task_status(
+    task: str, index: DraftIndex, recordings: list[dict[str, DraftEntry]]
+) -> TaskStatus:
+    """Each recording is given as its current entries, by task."""
+    entries = [own[task] for own in recordings if task in own]
     return TaskStatus(
         items=sum(entry.items for entry in entries),
         recordings=sum(entry.items > 0 for entry in entries),

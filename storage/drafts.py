@@ -37,8 +37,11 @@ class DraftIndex(Value):
 
     def current(self, recording: Recording) -> DraftEntry | None:
         """None if the recording was added, or given another transcript, since the last run."""
-        entry = self.entries.get(recording.id)
-        return entry if entry and entry.revision == recording.revision else None
+        return self.of_revision(recording.id, recording.revision)
+
+    def of_revision(self, recording_id: str, revision: str) -> DraftEntry | None:
+        entry = self.entries.get(recording_id)
+        return entry if entry and entry.revision == revision else None
 
 
 class Drafts:
