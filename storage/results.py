@@ -131,13 +131,15 @@ class Results:
 
     def load(self, key: str, kind: type[Result]) -> Result:
         """A result that something else refers to by key."""
-        found = self._read(key)
-        if found is None:
-            raise EarmarkError(
-                f"The stored result {key} is missing or damaged. "
-                "Run `earmark curate` again, which rebuilds it."
-            )
-        return kind.model_validate_json(found[1])
+        return kind.model_validate_json(self._body(key))
+
+    def ending(self, key: str, field: str) -> Any:
+        """A result's fields from this one on, as JSON data, without parsing those before it.
+
+        The field must always be written, and no later field may hold another of its name.
+        """
+        body = self._body(key)
+        return from_json(b"{" + body[body.rindex(f'"{field}":'.encode()) :])
 
     def erase(self, content: Collection[str]) -> int:
         """Delete all that was made from these ids or digests, however indirectly. Says how many."""
@@ -159,6 +161,15 @@ class Results:
             with self._files.open(result_path(key)) as file:
                 receipt = _parse_receipt(file.readline())
             yield key, receipt
+
+    def _body(self, key: str) -> bytes:
+        found = self._read(key)
+        if found is None:
+            raise EarmarkError(
+                f"The stored result {key} is missing or damaged. "
+                "Run `earmark curate` again, which rebuilds it."
+            )
+        return found[1]
 
     def _keys(self) -> list[str]:
         return [

@@ -1,7 +1,8 @@
 """Named entity localization: when is each entity of a category spoken?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
+from typing import Any
 
 from earmark.annotator_prompts.loader import OVERRIDES_FOLDER
 from earmark.errors import Unavailable
@@ -150,9 +151,9 @@ def left_out(item: Item, settings: Settings) -> str | None:
 def report(context: Context) -> str | None:
     dropped, recordings, blurred = 0, 0, set[str]()
     for found in _current_findings(context):
-        dropped += len(found.dropped)
-        recordings += bool(found.dropped)
-        blurred |= set(found.sought) - set(found.told_apart)
+        dropped += len(found["dropped"])
+        recordings += bool(found["dropped"])
+        blurred |= set(found["sought"]) - set(found["told_apart"])
     notes = []
     if dropped:
         notes.append(
@@ -167,12 +168,13 @@ def report(context: Context) -> str | None:
     return " ".join(notes) or None
 
 
-def _current_findings(context: Context) -> Iterator[EntityFindings]:
+def _current_findings(context: Context) -> Iterator[Mapping[str, Sequence[Any]]]:
+    """Without their mentions, since every run ends with this, an unchanged one too."""
     index = context.workspace.drafts.index(NAME)
     for recording in context.workspace.catalogue.active():
         if (entry := index.current(recording)) and entry.key:
-            key = context.results.load(entry.key, Draft).inputs["entities"]
-            yield context.results.load(key, EntityFindings)
+            key = context.results.ending(entry.key, "inputs")["inputs"]["entities"]
+            yield context.results.ending(key, "dropped")
 
 
 FIND_ENTITIES = Step("find-entities", find_entities, after=(TRANSCRIBE,), annotates=True)

@@ -5,6 +5,7 @@ import pytest
 from earmark.errors import EarmarkError, RecordingFailed, SetAside
 from earmark.item import NumberAnswer
 from earmark.provenance import ModelRef, Recipe
+from earmark.storage.drafts import Draft
 from earmark.storage.workspace import Workspace
 
 RECIPE = Recipe(stage="count", version=1)
@@ -76,3 +77,9 @@ def test_a_damaged_result_is_never_believed(workspace, damage):
     with pytest.raises(EarmarkError, match="missing or damaged"):
         workspace.results.load(key, NumberAnswer)
     assert obtain(workspace, Counting()).value.value == 7
+
+
+def test_a_results_ending_is_found_whatever_its_texts_hold(workspace):
+    draft = Draft(reason='"inputs":{}', inputs={"ads": '"inputs":'})
+    stored = workspace.results.obtain(Recipe(stage="draft", version=1), [], Draft, lambda: draft)
+    assert workspace.results.ending(stored.key, "inputs") == {"inputs": draft.inputs}
