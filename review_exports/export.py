@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from earmark.review_exports.batch import Batch, Card
@@ -67,8 +67,8 @@ def send(docket: Docket, plan: Plan, form: ExportFormat, out: Path, split: bool)
     folders = free_folders([batch.reviewer for batch in plan.batches], form, out, split)
     sent = []
     for batch, folder in zip(plan.batches, folders, strict=True):
-        with filling(folder):
-            _writer(form)(docket.context.workspace, batch, folder)
+        with filling(folder) as place:
+            _writer(form, folder)(docket.context.workspace, batch, place)
         docket.store.record_export(_record(batch, form, plan, folder))
         recordings = {card.item.audio for card in batch.cards}
         heard_ms = sum(card.listening_ms for card in batch.cards)
@@ -85,7 +85,7 @@ def send(docket: Docket, plan: Plan, form: ExportFormat, out: Path, split: bool)
     return sent
 
 
-def _writer(form: ExportFormat) -> Callable[[Workspace, Batch, Path], None]:
+def _writer(form: ExportFormat, folder: Path) -> Callable[[Workspace, Batch, Path], None]:
     if form == "page":
         from earmark.review_exports.page.export import write_page
 
@@ -93,7 +93,7 @@ def _writer(form: ExportFormat) -> Callable[[Workspace, Batch, Path], None]:
     if form == "label-studio":
         from earmark.review_exports.label_studio.export import write_label_studio
 
-        return write_label_studio
+        return partial(write_label_studio, destination=folder)
     return write_xlsx if form == "xlsx" else write_csv
 
 

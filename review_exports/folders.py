@@ -56,12 +56,37 @@ def free_folders(
 
 
 @contextmanager
-def filling(folder: Path) -> Iterator[None]:
-    """A folder that was empty is left empty if writing fails."""
-    is_ours = not folder.exists() or not any(folder.iterdir())
-    folder.mkdir(parents=True, exist_ok=True)
+def filling(folder: Path) -> Iterator[Path]:
+    """Where to write. A new folder appears only once it is whole, however the process ends."""
+    with (_in_place if folder.exists() else _beside)(folder) as place:
+        yield place
+
+
+def clear_unfinished(parent: Path, names: str) -> None:
+    """What killed exports have left, of folders whose names match that pattern."""
+    for left in parent.glob(f".{names}.unfinished"):
+        shutil.rmtree(left, ignore_errors=True)
+
+
+@contextmanager
+def _beside(folder: Path) -> Iterator[Path]:
+    unfinished = folder.with_name(f".{folder.name}.unfinished")
+    shutil.rmtree(unfinished, ignore_errors=True)
+    # Under its own name, which Label Studio's addresses hold.
+    (place := unfinished / folder.name).mkdir(parents=True)
     try:
-        yield
+        yield place
+        place.rename(folder)
+    finally:
+        shutil.rmtree(unfinished, ignore_errors=True)
+
+
+@contextmanager
+def _in_place(folder: Path) -> Iterator[Path]:
+    """A folder that was empty is left empty if writing fails."""
+    is_ours = not any(folder.iterdir())
+    try:
+        yield folder
     except BaseException:
         for part in folder.iterdir() if is_ours else ():
             shutil.rmtree(part) if part.is_dir() else part.unlink()

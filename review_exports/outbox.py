@@ -11,7 +11,7 @@ from earmark.hashing import digest
 from earmark.review_exports.exam.batch import plan_exam_export
 from earmark.review_exports.exam.export import send_exam
 from earmark.review_exports.export import plan_export, send
-from earmark.review_exports.folders import Sent
+from earmark.review_exports.folders import Sent, clear_unfinished
 from earmark.stages.context import Context
 from earmark.stages.exam.review.docket import ExamDocket
 from earmark.stages.review.docket import Docket
@@ -32,6 +32,7 @@ def export_new_items(context: Context, tasks: Sequence[str]) -> Sent | None:
     store, changed = Verdicts(workspace.files), list(seen)
     outbox = store.outbox()
     root = local_folder(context, "review.outbox", review.outbox)
+    clear_unfinished(root, "????-??-??-*")
     earlier = {
         (item_id, item.content_hash)
         for record in store.exports()

@@ -32,12 +32,12 @@ def send_exam(
     sent = []
     for batch, folder in zip(plan.batches, folders, strict=True):
         path = entry_file(folder, form)
-        with filling(folder):
-            write_media(workspace, batch, folder)
+        with filling(folder) as place:
+            write_media(workspace, batch, place)
             if form == "page":
-                write_exam_page(batch, folder)
+                write_exam_page(batch, place)
             else:
-                save_sheet(exam_sheet(batch), path)
+                save_sheet(exam_sheet(batch), entry_file(place, form))
         Verdicts(workspace.files).record_export(_record(batch, form, folder))
         minutes = sum(card.listening_ms for card in batch.cards) / 60_000
         sent.append(

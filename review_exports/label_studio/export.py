@@ -22,8 +22,12 @@ from earmark.stages.context import Context
 from earmark.storage.workspace import Workspace
 
 
-def write_label_studio(workspace: Workspace, batch: Batch, out: Path) -> None:
+def write_label_studio(
+    workspace: Workspace, batch: Batch, out: Path, destination: Path | None = None
+) -> None:
+    """`destination` is where `out` will be moved, under the same name."""
     out, context = out.resolve(), Context(workspace)
+    home = destination or out
     projects: dict[str, list[tuple[Card, Origin]]] = defaultdict(list)
     for card in batch.cards:
         projects[card.item.task].append((card, Origin.of(batch, card, span_labels(context, card))))
@@ -32,7 +36,9 @@ def write_label_studio(workspace: Workspace, batch: Batch, out: Path) -> None:
         _write_project(workspace, cards, out / task)
     steps = Path(__file__).with_name("steps.txt").read_text(encoding="utf-8")
     steps = steps.format(
-        root=shlex.quote(str(out.parent)), audio=out / "audio", projects=", ".join(sorted(projects))
+        root=shlex.quote(str(home.parent)),
+        audio=home / "audio",
+        projects=", ".join(sorted(projects)),
     )
     (out / "README.txt").write_text(steps, encoding="utf-8")
 
