@@ -25,7 +25,7 @@ class AsrSettings(Section):
     language: str = "auto"
     """A code such as "en", or "auto" to detect it from each recording's speech."""
     compute_type: Literal["auto", "float32", "float16", "int8", "int8_float16"] = "auto"
-    """With "auto", float16 on CUDA and float32 without."""
+    """With "auto", float16 on CUDA and float32 without. "int8" is faster, and less accurate."""
     beam_size: int = Field(default=5, ge=1)
     """Hypotheses kept while decoding."""
     batch_size: int = Field(default=8, ge=1)

@@ -67,7 +67,7 @@ def align(context: Context, recording: Recording, text: Stored[Text], model: Mod
 
     recipe = Recipe(
         stage="alignment",
-        version=2,
+        version=3,
         settings={"engine": context.settings.alignment.engine, "whisperx": WHISPERX_VERSION},
         models=(model.ref,),
     )

@@ -1,7 +1,7 @@
 """The search for each letter's frame. It gives WhisperX's times, without its Python loops."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 LogChances = NDArray[np.float32]
 """By frame and letter."""
+_TAIL_S = 0.1
+# A word's first letter is marked about this long after it begins.
+_LAG_S = 0.05
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,15 @@ def time_words(
         timed.append(Timed(times[first], times[last], fmean(scores[first:last])))
         first = last + len(gap)
     return timed
+
+
+def with_tails(words: Sequence[Timed], seconds: float) -> list[Timed]:
+    """The aligner marks where a letter begins, so a word before a pause sounds on past its end."""
+    limits = [word.start_s - _LAG_S for word in words[1:]] + [seconds]
+    return [
+        replace(word, end_s=max(word.end_s, min(word.end_s + _TAIL_S, limit)))
+        for word, limit in zip(words, limits, strict=True)
+    ]
 
 
 def _first_frames(spoken: LogChances, silent: NDArray[np.float32]) -> NDArray[np.int64] | None:

@@ -31,7 +31,7 @@ _LOOP_WORDS = 16
 # A word or two, said under another speaker, can pass the aligner by.
 _SHORT_SENTENCE_WORDS = 2
 _SHORT_SENTENCE_CONFIDENCE = 0.65
-_LONGEST_TURN_GAP_MS = 3_000
+_LONGEST_TURN_GAP_MS = 6_000
 
 
 @dataclass(frozen=True)

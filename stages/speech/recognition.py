@@ -8,7 +8,7 @@ from earmark.errors import SetAside
 from earmark.provenance import Recipe
 from earmark.recording import Recording
 from earmark.span import Span
-from earmark.stages.audio.samples import SampleReader, open_samples
+from earmark.stages.audio.samples import SampleReader, Samples, open_samples
 from earmark.stages.batches import in_batches
 from earmark.stages.compute import device, model_turn, threads
 from earmark.stages.context import Context
@@ -29,6 +29,7 @@ NO_SPEECH = "No speech was found in it."
 DEFAULT_MODELS = {"cuda": "Systran/faster-whisper-large-v3", "cpu": "openai/whisper-base"}
 _BLOCK_MS = 15 * 60_000
 _LANGUAGE_CHUNKS = 3
+_LOOP_PENALTY = 1.3
 
 
 class Speech(Value):
@@ -67,7 +68,7 @@ def find_speech(context: Context, recording: Recording) -> Stored[Speech]:
 
     recipe = Recipe(
         stage="speech",
-        version=2,
+        version=3,
         settings={"language": language, "whisperx": WHISPERX_VERSION},
         models=(whisper_model(context).ref,),
     )
@@ -85,7 +86,7 @@ def recognise(context: Context, recording: Recording, speech: Stored[Speech]) ->
 
             def decode(batch: Sequence[Span]) -> list[str]:
                 report(context, "recognition", recording, len(texts) / len(chunks))
-                return whisper.decode([reader.read(chunk) for chunk in batch], language)
+                return _decoded(whisper, [reader.read(chunk) for chunk in batch], language)
 
             for text in in_batches(decode, chunks, settings.batch_size):
                 texts.append(text)
@@ -93,7 +94,7 @@ def recognise(context: Context, recording: Recording, speech: Stored[Speech]) ->
 
     recipe = Recipe(
         stage="recognition",
-        version=1,
+        version=2,
         settings={
             "beam_size": settings.beam_size,
             "compute_type": settings.compute_type,
@@ -130,6 +131,20 @@ def _speech_chunks(
             start_ms = found.pop().start_ms
         chunks += [chunk for chunk in found if chunk.duration_ms]
     return chunks
+
+
+def _decoded(whisper: "Whisper", chunks: Sequence[Samples], language: str) -> list[str]:
+    """A loop hides whatever was said after it, so such a chunk gets a second try."""
+
+    def loops(text: str) -> bool:
+        return bool(cut_loops(split_words(text, language))[1])
+
+    texts = whisper.decode(chunks, language)
+    for index, text in enumerate(texts):
+        if loops(text):
+            [again] = whisper.decode([chunks[index]], language, _LOOP_PENALTY)
+            texts[index] = text if loops(again) else again
+    return texts
 
 
 def _without_loops(texts: dict[Span, str], language: str) -> Text:

@@ -32,7 +32,7 @@ def transcribe(context: Context, recording: Recording) -> Stored[Transcript]:
             raise SetAside(NO_SPEECH)
         return transcript
 
-    recipe = Recipe(stage="transcript", version=2)
+    recipe = Recipe(stage="transcript", version=3)
     return context.results.obtain(recipe, [recording.id, text], Transcript, compute)
 
 

@@ -17,7 +17,7 @@ from earmark.errors import Unavailable
 from earmark.recording import SAMPLE_RATE, SAMPLES_PER_MS
 from earmark.span import Span
 from earmark.stages.audio.samples import Samples
-from earmark.stages.speech.forced_alignment import Timed, time_words
+from earmark.stages.speech.forced_alignment import Timed, time_words, with_tails
 from earmark.transcript import join_words, split_words
 
 _FRAME_SAMPLES = 320
@@ -71,7 +71,8 @@ class Aligner:
         gap = "" if self._metadata["language"] in alignment.LANGUAGES_WITHOUT_SPACES else "|"
         heard = logits[0].log_softmax(-1).numpy()
         seconds = len(samples) / SAMPLE_RATE
-        return time_words(heard, seconds, words, gap, self._metadata["dictionary"])
+        timed = time_words(heard, seconds, words, gap, self._metadata["dictionary"])
+        return timed and with_tails(timed, seconds)
 
     def _stock_search(self, logits: Any, samples: Samples, words: list[str]) -> _Found:
         text = join_words(words, self._metadata["language"])

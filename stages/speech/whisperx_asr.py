@@ -11,7 +11,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from ctranslate2 import StorageView
 from faster_whisper.tokenizer import Tokenizer
 from whisperx.asr import load_model
 from whisperx.audio import N_SAMPLES, log_mel_spectrogram
@@ -20,6 +22,7 @@ from earmark.errors import Unavailable
 from earmark.recording import SAMPLE_RATE
 from earmark.span import Span
 from earmark.stages.audio.samples import Samples
+from earmark.stages.speech.language_vote import winner
 
 _CHUNK_SECONDS = 30
 # Of the voice detector's window. WhisperX's tenth has it hear every moment ten times.
@@ -47,12 +50,14 @@ class Whisper:
         if not self._model.model.is_multilingual:
             return "en"
         votes: Counter[str] = Counter()
-        encoded = self._model.encode(self._features(chunks))
+        encoded = self._encoded(chunks)
         for chunk, guesses in zip(chunks, self._model.model.detect_language(encoded), strict=True):
             votes.update({token.strip("<|>"): share * len(chunk) for token, share in guesses})
-        return votes.most_common(1)[0][0]
+        return winner(votes)
 
-    def decode(self, chunks: Sequence[Samples], language: str) -> list[str]:
+    def decode(
+        self, chunks: Sequence[Samples], language: str, repetition_penalty: float = 1
+    ) -> list[str]:
         try:
             multilingual = self._model.model.is_multilingual
             tokenizer = Tokenizer(self._model.hf_tokenizer, multilingual, "transcribe", language)
@@ -60,9 +65,20 @@ class Whisper:
             raise Unavailable(
                 f'Whisper knows no language {language!r}. Set asr.language to a code such as "en".'
             ) from None
-        features = self._features(chunks)
-        result = self._model.generate_segment_batched(features, tokenizer, self._pipeline.options)
-        return list(result["text"])
+        results = self._model.model.generate(
+            self._encoded(chunks),
+            [self._model.get_prompt(tokenizer, [], without_timestamps=True)] * len(chunks),
+            beam_size=self._pipeline.options.beam_size,
+            repetition_penalty=repetition_penalty,
+        )
+        return [tokenizer.decode(result.sequences_ids[0]) for result in results]
+
+    def _encoded(self, chunks: Sequence[Samples]) -> Any:
+        if self._model.model.device == "cuda":
+            return self._model.encode(self._features(chunks))
+        # A batch speeds up only the decoder. The encoder's attention would outgrow the caches.
+        singly = [np.array(self._model.encode(self._features([chunk]))) for chunk in chunks]
+        return StorageView.from_array(np.concatenate(singly))
 
     def _features(self, chunks: Sequence[Samples]) -> Any:
         bands = self._model.feat_kwargs.get("feature_size") or 80

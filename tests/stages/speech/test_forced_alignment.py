@@ -1,11 +1,15 @@
 """Stock WhisperX is the reference."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from earmark.stages.speech import forced_alignment
+from earmark.stages.speech.forced_alignment import Timed, with_tails
 from earmark.stages.speech.whisperx_align import Aligner
 
 ALPHABET = {"<pad>": 0, "|": 1, "a": 2, "b": 3, "c": 4}
@@ -34,7 +38,8 @@ def placed(words, frames, seed, language, tuned):
     language=st.sampled_from(["en", "zh"]),
 )
 def test_the_tuned_search_gives_whisperxs_times(words, frames, seed, language):
-    ours, theirs = (placed(words, frames, seed, language, tuned) for tuned in (True, False))
+    with patch.object(forced_alignment, "_TAIL_S", 0):
+        ours, theirs = (placed(words, frames, seed, language, tuned) for tuned in (True, False))
     assert [word is None for word in ours] == [not parts for parts in words]
     for our, their in zip(filter(None, ours), filter(None, theirs), strict=True):
         assert our.span.start_ms == pytest.approx(their.span.start_ms, abs=1)
@@ -45,3 +50,9 @@ def test_the_tuned_search_gives_whisperxs_times(words, frames, seed, language):
 def test_more_letters_than_frames_are_not_placed():
     assert placed([["abc"], ["abc"]], 6, 0, "en", tuned=True) == [None, None]
     assert None not in placed([["abc"], ["abc"]], 7, 0, "en", tuned=True)
+
+
+def test_a_word_sounds_on_into_a_pause_but_not_into_the_next_word_or_past_the_audio():
+    marked = [Timed(0, 0.3, 1), Timed(0.32, 0.6, 1), Timed(0.7, 1, 1), Timed(2, 2.3, 1)]
+    ends = [word.end_s for word in with_tails(marked, 2.34)]
+    assert ends == pytest.approx([0.3, 0.65, 1.1, 2.34])

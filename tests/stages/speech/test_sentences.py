@@ -114,7 +114,7 @@ def test_grouped_subtitles_keep_every_word_and_cover_its_cue(gaps_and_lengths):
     assert all(home.contains(cue.span) for home, cue in zip(homes, cues, strict=True))
 
 
-@pytest.mark.parametrize(("next_turn", "kept"), [(5, True), (30, False)])
+@pytest.mark.parametrize(("next_turn", "kept"), [(5, True), (14, True), (30, False)])
 def test_an_unheard_word_stays_as_estimated_between_turns_but_not_over_silence(next_turn, kept):
     said = {0: "Any", 1: "fever?", 3: "No.", next_turn: "Any", next_turn + 1: "cough?"}
     tokens = [

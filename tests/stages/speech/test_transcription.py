@@ -76,6 +76,19 @@ def test_a_second_run_calls_no_model_and_a_new_aligner_calls_only_itself(
         assert ours.span.start_ms == pytest.approx(theirs.span.start_ms, abs=60)
 
 
+def test_speech_that_a_decoding_loop_hid_is_recovered(workspace, tmp_path, monkeypatch):
+    decode = whisperx_asr.Whisper.decode
+
+    def stuck_unless_penalised(self, chunks, language, penalty=1):
+        return decode(self, chunks, language, penalty) if penalty > 1 else ["Our " * 40]
+
+    monkeypatch.setattr(whisperx_asr.Whisper, "decode", stuck_unless_penalised)
+    recording = add(workspace, tmp_path, sponsor_read(), silence(1))
+    transcript = transcribe(Context(workspace), recording).value
+    assert transcript.text.lower().startswith("our sponsor sells")
+    assert not transcript.discarded
+
+
 def test_words_survive_the_edges_of_blocks_and_windows(workspace, tmp_path, monkeypatch):
     monkeypatch.setattr(recognition, "_BLOCK_MS", 40_000)
     recording = add(workspace, tmp_path, silence(38), sponsor_read(), silence(2))
