@@ -1,8 +1,8 @@
 """Whether OmniLoRA teaches a small text model a rule, measured on items that it did not train on.
 
-A caller mentions a thing, and its kind decides which of four desks takes the call. No prompt states
-that rule. The test split shares neither things nor sentences with the training split. All of it is
-model-written, and has no audio.
+A caller complains, gives thanks or asks a price, which decides the desk that takes the call. No
+prompt states that rule. The test split shares neither things nor sentences with the training split.
+All of it is model-written, and has no audio.
 """
 
 import argparse
@@ -11,12 +11,14 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from earmark.annotator_prompts.loader import OVERRIDES_FOLDER
 from earmark.api import score
 from earmark.exam import QUESTION, TASK, ExamItem, Question, Translation
 from earmark.item import Choice, ChoiceAnswer
 from earmark.recording import Credit
 from earmark.stages.context import Context
 from earmark.stages.experiments.evaluate import Candidate, evaluate
+from earmark.stages.experiments.exam_queries import PROMPT
 from earmark.stages.experiments.finetune import finetune
 from earmark.stages.experiments.setting import Setting
 from earmark.stages.experiments.tuning import Tuning
@@ -27,35 +29,74 @@ from earmark.stages.release.writer import Omissions, ReleaseWriter
 from earmark.storage.workspace import Workspace
 
 WORDINGS = {
-    "en": ("Which desk takes this call?", ("North", "South", "East", "West")),
-    "de": ("Welcher Schalter nimmt den Anruf an?", ("Nord", "Süd", "Ost", "West")),
-    "es": ("¿Qué mesa atiende esta llamada?", ("Norte", "Sur", "Este", "Oeste")),
-    "ja": ("どの窓口が対応しますか？", ("北", "南", "東", "西")),
-    "ms": ("Meja mana menerima panggilan ini?", ("Utara", "Selatan", "Timur", "Barat")),
-    "zh": ("哪个柜台接这个电话？", ("北", "南", "东", "西")),
+    "en": ("Which desk?", ("North", "South", "East")),
+    "de": ("Welcher Schalter?", ("Nord", "Süd", "Ost")),
+    "es": ("¿Qué mesa?", ("Norte", "Sur", "Este")),
+    "ja": ("どの窓口?", ("北", "南", "東")),
+    "ms": ("Meja mana?", ("Utara", "Selatan", "Timur")),
+    "zh": ("哪个柜台?", ("北", "南", "东")),
 }
-# For each split: its sentences, and the things of each desk.
+# For each split: its things, and the sentences of each desk.
 SPLITS = {
     "train": (
-        ("I am calling about the {}.", "Can you help with my {}?", "The {} arrived today."),
+        ("kettle", "bicycle", "lamp", "coat"),
         (
-            "dog horse rabbit goat parrot sheep mouse duck",
-            "bread soup cheese cake rice salad pizza butter",
-            "car truck bus bicycle tractor van boat train",
-            "shirt coat hat dress scarf sock jacket skirt",
+            (
+                "My {} arrived broken and I am furious.",
+                "This {} is terrible, it never works.",
+                "You sent the wrong {} again. Awful.",
+                "The {} fell apart after one day.",
+                "I hate this useless {}.",
+                "Nobody has fixed my faulty {}.",
+            ),
+            (
+                "Thank you so much for the lovely {}!",
+                "I love my new {}, it is wonderful.",
+                "The {} is perfect. Many thanks.",
+                "Great job, the {} works beautifully.",
+                "I am so happy with this {}.",
+                "What a fantastic {}, well done!",
+            ),
+            (
+                "How much does the {} cost?",
+                "What is the price of a {}?",
+                "Could you quote me for a {}?",
+                "Is the {} under fifty dollars?",
+                "Tell me what you charge for a {}.",
+                "How expensive is that {}?",
+            ),
         ),
     ),
     "test": (
-        ("We need to talk about that {}.",),
+        ("printer", "sofa"),
         (
-            "cat cow pig donkey goose lion monkey frog",
-            "pasta honey pie sandwich yogurt sausage pancake stew",
-            "taxi motorcycle tram scooter ferry jeep ambulance helicopter",
-            "sweater glove blouse boot vest belt hoodie jumper",
+            (
+                "Your {} was a horrible disappointment.",
+                "I am angry, the {} is damaged.",
+                "Worst {} ever, it keeps failing.",
+                "That {} stopped working, sadly.",
+                "Such a shoddy {}, I am upset.",
+            ),
+            (
+                "We are delighted with the {}.",
+                "Thanks a lot, brilliant {}!",
+                "Best {} ever, I am very grateful.",
+                "That {} made my day. Excellent.",
+                "Such a splendid {}, we adore it.",
+            ),
+            (
+                "What would I pay for one {}?",
+                "How many euros is this {}?",
+                "Do you know the cost of your {}?",
+                "I would like your {} prices.",
+                "Can I get a {} for less money?",
+            ),
         ),
     ),
 }
-TUNING = Tuning(inputs=("transcript",), epochs=4, learning_rate=5e-4, accumulation=1)
+# Half as long as the built-in prompt, which halves the time on a processor.
+SHORT_PROMPT = "{{ question }}\n{{ choices }}\n{{ transcript }}{{ caption }}"
+TUNING = Tuning(inputs=("transcript",), epochs=6, learning_rate=4e-4, accumulation=1, dropout=0)
 
 
 def items() -> Iterator[ReleasedExamItem]:
@@ -66,9 +107,9 @@ def items() -> Iterator[ReleasedExamItem]:
         for code, (asked, offered) in WORDINGS.items()
         if code != "en"
     )
-    for split, (sentences, things) in SPLITS.items():
-        for desk, listed in zip(desks, things, strict=True):
-            for said in (frame.format(thing) for thing in listed.split() for frame in sentences):
+    for split, (things, sentences) in SPLITS.items():
+        for desk, frames in zip(desks, sentences, strict=True):
+            for said in (frame.format(thing) for frame in frames for thing in things):
                 question = Question(
                     id=said,
                     text=text,
@@ -96,6 +137,7 @@ def main() -> None:
     model = parser.parse_args().model
     with tempfile.TemporaryDirectory() as scratch:
         context = Context(Workspace(Path(scratch, "workspace")))
+        context.workspace.files.write(f"{OVERRIDES_FOLDER}/{PROMPT}", SHORT_PROMPT.encode())
         with building(release := Path(scratch, "release"), replace=False) as folder:
             writer = ReleaseWriter(folder)
             add_exam(writer, items(), Omissions(), lambda _: b"")
