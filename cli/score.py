@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from earmark.cli.console import counted, out, print_table
+from earmark.stages.scoring.defaults import DURATION_TOLERANCE_S
 
 if TYPE_CHECKING:
     from earmark.stages.scoring.result import Interval, Score
@@ -30,7 +31,7 @@ def score(
     ] = None,
     tolerance: Annotated[
         int, typer.Option(metavar="SECONDS", help="For the second accuracy of a duration.")
-    ] = 2,
+    ] = DURATION_TOLERANCE_S,
     split: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Of exam. Default: those predicted.")
     ] = None,

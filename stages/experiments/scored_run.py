@@ -12,11 +12,12 @@ from earmark.stages.experiments.probes import STAGE as PROBE
 from earmark.stages.experiments.run_record import RunRecord, read_record
 from earmark.stages.release.manifest import MANIFEST_FILE
 from earmark.stages.release.reader import Release
+from earmark.stages.scoring.defaults import DURATION_TOLERANCE_S
 from earmark.stages.scoring.judging import Judged
 from earmark.stages.scoring.key import Asked
 from earmark.stages.scoring.key_files import changed_files, key_files, read_key
 from earmark.stages.scoring.result import Score
-from earmark.stages.scoring.sheet import TOLERANCE_S, Attempt
+from earmark.stages.scoring.sheet import Attempt
 from earmark.stages.scoring.summing import summed
 
 Group = TypeVar("Group", bound=Hashable)
@@ -72,7 +73,7 @@ def scored_run(predictions: Path) -> ScoredRun:
 
 
 def score_of(task: str, cases: Sequence[Case]) -> Score:
-    return summed(task, [(case.asked, case.judged) for case in cases], 0, TOLERANCE_S)
+    return summed(task, [(case.asked, case.judged) for case in cases], 0, DURATION_TOLERANCE_S)
 
 
 def scores_by(

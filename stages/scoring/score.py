@@ -6,12 +6,13 @@ from pathlib import Path
 
 from earmark.errors import UsageError
 from earmark.exam import TASK as EXAM
+from earmark.stages.scoring.defaults import DURATION_TOLERANCE_S
 from earmark.stages.scoring.joining import Joined
 from earmark.stages.scoring.key import Asked
 from earmark.stages.scoring.key_files import changed_files, key_files, read_key, task_named
 from earmark.stages.scoring.predictions import Predictions
 from earmark.stages.scoring.result import Score
-from earmark.stages.scoring.sheet import TOLERANCE_S, Attempt, Sheet, unit_notes
+from earmark.stages.scoring.sheet import Attempt, Sheet, unit_notes
 from earmark.stages.scoring.summing import compared, summed
 
 _FEW_RECORDINGS = 20
@@ -23,7 +24,7 @@ def score(
     predictions: Predictions,
     *,
     against: Predictions | None = None,
-    tolerance_s: int = TOLERANCE_S,
+    tolerance_s: int = DURATION_TOLERANCE_S,
     splits: Collection[str] = (),
     languages: Collection[str] = (),
 ) -> Score:

@@ -4,14 +4,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from earmark.exam import ENGLISH
 from earmark.exam import TASK as EXAM
+from earmark.stages.scoring.defaults import DURATION_TOLERANCE_S
 from earmark.stages.scoring.joining import join
 from earmark.stages.scoring.judging import Judged, judge
 from earmark.stages.scoring.key import Asked
 from earmark.stages.scoring.predictions import Predictions, name_of, read_predictions
 
 Sheet = Sequence[tuple[Asked, Judged]]
-
-TOLERANCE_S = 2
 
 
 class Attempt:
@@ -30,7 +29,10 @@ class Attempt:
         self.joined = join(key, read_predictions(predictions), task, self.name, usual_language)
 
     def sheet(
-        self, splits: Collection[str], languages: Collection[str], tolerance_s: int = TOLERANCE_S
+        self,
+        splits: Collection[str],
+        languages: Collection[str],
+        tolerance_s: int = DURATION_TOLERANCE_S,
     ) -> Sheet:
         """Every item, answered or not. Of the exam, those in these splits and languages."""
         return [
