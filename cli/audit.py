@@ -32,7 +32,10 @@ def audit(
     strict: Annotated[bool, typer.Option("--strict", help="Fail if anything is found.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """Report what can be scored without listening, and duplicates, leaks and dominant channels."""
+    """Find shortcuts, duplicates, leaks and a dominant channel.
+
+    A shortcut is what can be scored without listening.
+    """
     from earmark.stages.audit.audit import audit as audit_paths
 
     result = audit_paths(*paths, annotator=None if no_annotator else _annotator(ctx), sample=sample)

@@ -26,7 +26,10 @@ def build(
         typer.Option(metavar="NAME", help="May be repeated. Ads and words by default."),
     ] = None,
 ) -> None:
-    """`add`, `curate` and `package --unreviewed` in one: from recordings to a release of drafts."""
+    """Go from recordings to a release of drafts in one step.
+
+    It runs `add`, `curate` and `package --unreviewed`.
+    """
     from earmark.stages.blab.table import tasks_named
 
     tasks = [chosen.name for chosen in tasks_named(task or _MAIN_TASKS)]

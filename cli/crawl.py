@@ -136,7 +136,7 @@ def rebuild(
     ctx: typer.Context,
     crawl: Annotated[bool, typer.Option(help="Look for new videos and episodes.")] = True,
 ) -> None:
-    """Recheck sources, crawl, curate, and write a dated release with its list of changes."""
+    """Recheck sources, crawl, curate, and write a dated release. It lists its changes."""
     from earmark.flows.idle import idle_rebuild
     from earmark.flows.launch import prefect_session, silence_prefect
 

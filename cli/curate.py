@@ -111,7 +111,10 @@ def serve(
         typer.Option(min=0, max=65535, help="Of the server; ignored if PREFECT_API_URL is set."),
     ] = 4200,
 ) -> None:
-    """Start a Prefect server, register the deployments, and run them until interrupted."""
+    """Serve the Prefect deployments until interrupted.
+
+    Starts a server, unless PREFECT_API_URL names one.
+    """
     from earmark.flows.launch import serving_session
 
     workspace = open_workspace(ctx)

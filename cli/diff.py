@@ -16,7 +16,7 @@ def diff(
     new: Annotated[Path, typer.Argument(help="The later release.")],
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """List the items added, removed and changed between two releases, each with its reason."""
+    """List the items that differ between two releases, and why."""
     from earmark.stages.release.diff import diff_releases
     from earmark.stages.release.reader import Release
 

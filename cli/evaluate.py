@@ -113,7 +113,7 @@ def results(
     predictions: Annotated[list[Path], typer.Argument(help="Files that `evaluate` wrote.")],
     folder: Annotated[Path, typer.Option("--out", metavar="DIR", help="For tables and plots.")],
 ) -> None:
-    """Score several runs into one table, with plots against duration and position."""
+    """Score several runs into one table, with plots. They show duration and position."""
     from earmark.stages.experiments.results import write_results
 
     with err.status("Scoring"):

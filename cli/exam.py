@@ -12,8 +12,8 @@ from earmark.stages.context import Context
 _MOST_LISTED = 50
 
 app = typer.Typer()
-exam = typer.Typer(no_args_is_help=True, help="Bring in the questions of an EXAM² benchmark.")
-app.add_typer(exam, name="exam")
+exam = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+app.add_typer(exam, name="exam", help="Bring in the questions of an EXAM² benchmark.")
 
 
 @exam.command("import")

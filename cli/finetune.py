@@ -34,7 +34,7 @@ def finetune(
     rank: Annotated[int, typer.Option(help="Of the adapters.")] = _USUAL.rank,
     seed: int = _USUAL.seed,
 ) -> None:
-    """Fine-tune a model on a release's exam with OmniLoRA, on images and audio by default."""
+    """Fine-tune a model on a release's exam with OmniLoRA. On images and audio by default."""
     from earmark.stages.experiments.finetune import STEP
     from earmark.stages.experiments.finetune import finetune as run
 

@@ -24,11 +24,19 @@ def probe(
     ] = None,
     items: Annotated[int, typer.Option(min=1, help="How many are drawn from the release.")] = 50,
     task: Annotated[
-        str, typer.Option("--task", metavar="TASK", help="With --positions: words or entities too.")
+        str,
+        typer.Option(
+            "--task",
+            metavar="TASK",
+            help="With --positions, also word_localization or named_entity_localization.",
+        ),
     ] = "speaker_number_estimation",
     replace: Replace = False,
 ) -> None:
-    """Derive a release whose audio is silence or noise, or a short clip set in either."""
+    """Derive a release whose audio is silence or noise.
+
+    With --positions, a short clip is set in it.
+    """
     from earmark.stages.experiments.probes import Probe, build_probe
     from earmark.stages.scoring.key_files import task_named
 

@@ -15,7 +15,7 @@ ReleaseFolder = Annotated[Path, typer.Argument(help="A release's folder.")]
 
 @app.command()
 def verify(release: ReleaseFolder) -> None:
-    """Check a release's checksums and schemas, and that every span lies inside its audio."""
+    """Check a release's checksums, schemas and spans. Every span must lie inside its audio."""
     from earmark.stages.release.manifest import read_manifest
     from earmark.stages.release.publishing.verify import verify as faults_of
 
@@ -44,7 +44,7 @@ def publish(
         bool, typer.Option("--allow-unlicensed", help="Publish audio that states no licence.")
     ] = False,
 ) -> None:
-    """Verify a release, and upload it to the Hugging Face Hub with the token in HF_TOKEN."""
+    """Verify a release, and upload it to the Hugging Face Hub. Needs HF_TOKEN."""
     from earmark.stages.release.publishing.publish import publish as send
 
     err.print(f"Verifying {release}, then uploading it.")

@@ -38,7 +38,10 @@ def package(
     ] = False,
     replace: Replace = False,
 ) -> None:
-    """Write a release: questions, answers, audio, a dataset card, a report and checksums."""
+    """Write a release.
+
+    It holds questions, answers, audio, a dataset card, a report and checksums.
+    """
     from earmark.stages.blab.table import tasks_and_exam
     from earmark.stages.release.exam_statistics import statistics_table
     from earmark.stages.release.package import package as write_release

@@ -54,7 +54,7 @@ def export(
         bool, typer.Option("--all", help="Also the items that need no more verdicts.")
     ] = False,
 ) -> None:
-    """Write the items that need a verdict, the least certain first, with excerpts to hear."""
+    """Write the items that need a verdict, with excerpts to hear. The least certain come first."""
     from earmark.review_exports.exam.export import NOT_IN_LABEL_STUDIO
     from earmark.review_exports.request import Request, export_for
     from earmark.storage.turns import Work, turn
@@ -125,7 +125,10 @@ def report(
     ctx: typer.Context,
     as_json: Annotated[bool, typer.Option("--json", help="For programs.")] = False,
 ) -> None:
-    """Show progress, agreement, what was kept of each model's work, and stale verdicts."""
+    """Show progress, agreement and stale verdicts.
+
+    Also what was kept of each model's work.
+    """
     from earmark.cli.review_report import print_report
     from earmark.stages.review.report import review_report
 

@@ -91,7 +91,7 @@ def remove(
         bool, typer.Option("--undo", help="Lift the bar, so that they can be added again.")
     ] = False,
 ) -> None:
-    """Delete recordings, for a takedown or for privacy, and keep them from coming back."""
+    """Delete recordings, and keep them from coming back. For a takedown, or for privacy."""
     from earmark.stages.sources import removal
     from earmark.storage.verdicts import Verdicts
 

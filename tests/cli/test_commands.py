@@ -19,6 +19,14 @@ def test_quick_commands_import_nothing_heavy(workspace, arguments):
     assert not imported & {"earmark.settings", "earmark.stages.exam", "fsspec", "jinja2", "PIL"}
 
 
+@pytest.mark.parametrize("group", [[], ["exam"], ["review"]])
+def test_no_summary_in_a_list_of_commands_is_cut_short(workspace, group):
+    done = earmark(workspace, *group, "--help", env=os.environ | {"COLUMNS": "80"})
+    listed = done.stdout.partition("Commands:")[2]
+    assert listed
+    assert "..." not in listed
+
+
 def test_review_export_offers_the_formats_of_the_settings():
     assert review.ExportFormat == ExportFormat
 
