@@ -40,7 +40,7 @@ def read_choice(reply: str, truth: TrueChoice) -> int | None:
     if tagged := _TAGGED.findall(reply):
         reply = "".join(tagged[-1])
     answered = without_refusals(reply)
-    # A choice can itself be "It cannot be determined".
+    # A choice can itself be "I can't tell if it is a dog".
     if answered != reply and not any(is_refusal(c) for choices in truth.wordings for c in choices):
         reply = answered
     lines = [line for line in map(_plain, reply.splitlines()) if line]

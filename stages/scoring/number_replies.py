@@ -49,9 +49,15 @@ _CONTEXT = 40
 
 # "1.380", "1,380", "1 380", "1'380", "1.380,5" and "1.380.000", but no part of a clock time.
 _GROUPED = re.compile(
-    r"(?<![\d.,:])(?!(?<=[Ss]peaker )\d+ )"
+    r"(?<![\d.,:])"
     r"(?P<whole>[1-9]\d{0,2}(?P<mark>[.,'’ \u00a0\u2009\u202f])\d{3}"
     r"(?P<more>(?:(?P=mark)\d{3}){0,2}))(?P<fraction>(?!(?P=mark))[.,]\d+)?(?![.,:]?\d)"
+)
+# After any other word, the "2" of "Segment 2 125 seconds" may be a label.
+_BEFORE_AN_AMOUNT = re.compile(
+    r"(?i)(?:^|[\d\n:=(,~≈>]|\b(?:is|was|be|of|for|or|to|at|lasts?|lasted|runs|takes|total|about"
+    r"|around|over|\w+ly|duration|length|dauer|dauert|beträgt|ist|sind|etwa|ungefähr|insgesamt"
+    r"|ca\.|es|de|son|dura|unos|dure|environ|ialah|adalah))[\s*`\"']*$"
 )
 _GERMAN = re.compile(
     r"(?i)(?<![a-z])(?:(?:milli)?sekunden?|sek|minuten|stunden?|dauer|dauert|beträgt|etwa|ungefähr"
@@ -61,7 +67,7 @@ _GERMAN = re.compile(
 _OTHER_LANGUAGE = re.compile(
     r"(?i)(?<![a-z])(?:segundos?|minutos?|duración|respuesta|secondes|secondi|seconden|detik)\b"
 )
-_AMBIGUOUS = "\ufffc"
+_LONGEST_LIKELY_S = 6 * 3600
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,7 @@ class _Quantity:
 
 def read_count(reply: str) -> float | None:
     """The number announced as the answer, or said of speakers, or else the first."""
-    text = _answer_text(reply)
+    text = _plain_answer(_ungrouped(without_refusals(reply)))
     found = [q for q in _quantities(text) if not _A_NAME.search(_before(q, text))]
     found = _without_ranges([quantity for quantity in found if quantity.unit_s is None], text)
     if announced := _announced(found, text):
@@ -86,19 +92,19 @@ def read_count(reply: str) -> float | None:
 
 def read_seconds(reply: str, unit_s: int = 1) -> int | None:
     """Rounded, as the answers are. A number with no unit counts `unit_s`."""
-    text = _answer_text(reply)
-    if _AMBIGUOUS in text:
-        return None
-    found = [q for q in _summed(text) if not _A_NAME.search(_before(q, text))]
-    lengths = _without_ranges(list(_without_moments(found, text)), text)
-    in_seconds = [quantity for quantity in lengths if quantity.unit_s == 1]
-    chosen = _announced(lengths, text) or in_seconds or [q for q in lengths if q.unit_s] or lengths
-    if not chosen:
-        return None
-    # "23 minutes, or 1385 seconds" is more exact the second time.
-    exact = (q for q in in_seconds if _restates(q, chosen[0], text))
-    length = next(exact, chosen[0])
-    return round(length.value * (1 if length.unit_s else unit_s))
+    said = without_refusals(reply)
+    grouped, decimal = _plain_answer(_ungrouped(said)), _plain_answer(_ungrouped(said, ".,"))
+    seconds = _seconds(grouped, unit_s)
+    if seconds is None or grouped == decimal:
+        return seconds
+    # "23 Minuten (1,380 Sekunden)" says itself which is meant.
+    if any(abs(length.value - seconds) < 60 for length in _lengths(decimal) if length.unit_s):
+        return seconds
+    if seconds > _LONGEST_LIKELY_S:
+        return _seconds(decimal, unit_s)
+    # A German "1,380" is a decimal by the rules, but as likely a model's English habit.
+    by_the_rules = _plain_answer(_ungrouped(said, ".," if _OTHER_LANGUAGE.search(said) else ","))
+    return seconds if seconds == _seconds(by_the_rules, unit_s) else None
 
 
 def read_time(written: str) -> float | None:
@@ -108,6 +114,23 @@ def read_time(written: str) -> float | None:
     if len(found) != 1 or (found[0].start, found[0].end) != (0, len(text)):
         return None
     return found[0].value
+
+
+def _lengths(text: str) -> list[_Quantity]:
+    found = [q for q in _summed(text) if not _A_NAME.search(_before(q, text))]
+    return _without_ranges(list(_without_moments(found, text)), text)
+
+
+def _seconds(text: str, unit_s: int) -> int | None:
+    lengths = _lengths(text)
+    in_seconds = [quantity for quantity in lengths if quantity.unit_s == 1]
+    chosen = _announced(lengths, text) or in_seconds or [q for q in lengths if q.unit_s] or lengths
+    if not chosen:
+        return None
+    # "23 minutes, or 1385 seconds" is more exact the second time.
+    exact = (q for q in in_seconds if _restates(q, chosen[0], text))
+    length = next(exact, chosen[0])
+    return round(length.value * (1 if length.unit_s else unit_s))
 
 
 def _quantities(text: str) -> Iterator[_Quantity]:
@@ -188,23 +211,21 @@ def _announced(found: list[_Quantity], text: str) -> list[_Quantity]:
     ][-1:]
 
 
-def _answer_text(reply: str) -> str:
-    text = _ungrouped(without_refusals(reply))
+def _plain_answer(text: str) -> str:
     return _plain(_answer_line(text) or text)
 
 
-def _ungrouped(reply: str) -> str:
-    """Without the marks between thousands, which the reply's language tells from decimal ones."""
-    is_german, is_other = _GERMAN.search(reply), _OTHER_LANGUAGE.search(reply)
+def _ungrouped(reply: str, decimal_marks: str = "") -> str:
+    """Without the marks between thousands. `decimal_marks` decides those that may be either."""
+    is_english = not (_GERMAN.search(reply) or _OTHER_LANGUAGE.search(reply))
 
     def plainly(number: re.Match[str]) -> str:
-        mark = number["mark"]
-        if mark in ".," and not (number["more"] or number["fraction"]):
-            # A German "1,380" is a decimal by the rules, but as likely a model's English habit.
-            if is_other or (is_german and mark == ","):
-                return _AMBIGUOUS
-            if mark == "." and not is_german:
-                return number[0]
+        mark, at = number["mark"], number.start()
+        if mark == " " and not _BEFORE_AN_AMOUNT.search(reply, max(0, at - _CONTEXT), at):
+            return number[0]
+        is_lone = not (number["more"] or number["fraction"])
+        if is_lone and mark in ("." if is_english else decimal_marks):
+            return number[0].replace(",", ".")
         return number["whole"].replace(mark, "") + (number["fraction"] or "").replace(",", ".")
 
     return _GROUPED.sub(plainly, reply)

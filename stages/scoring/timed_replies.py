@@ -12,7 +12,7 @@ from pydantic import FailFast, Field, TypeAdapter
 from pydantic_core import from_json
 
 from earmark.stages.scoring.number_replies import read_time
-from earmark.stages.scoring.refusals import ends_refusing
+from earmark.stages.scoring.refusals import only_shows_the_form
 
 Entry = tuple[str | None, float, float]
 """A text, if there is one, with its start and end in seconds."""
@@ -70,8 +70,10 @@ def _parse(reply: str) -> object:
     # Some harnesses escape the reply twice.
     text = reply.replace('\\"', '"').replace("\\n", " ") if '\\"start' in reply else reply
     opening = re.search(r"[\[{]", text)
-    if opening and ends_refusing(text[: opening.start()]):
-        return None  # What follows only shows the form of an answer.
+    if opening:
+        is_empty = bool(_EMPTY_LIST.match(text, opening.start()))
+        if only_shows_the_form(text[: opening.start()], is_empty):
+            return None
     try:
         return from_json(text[opening and opening.start() : max(map(text.rfind, "]}")) + 1])
     except (ValueError, TypeError):  # The second, for half an emoji.

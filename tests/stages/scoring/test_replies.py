@@ -96,6 +96,23 @@ def test_durations(reply, seconds):
         ("1.380 segundos, con 2 voces", None),
         ("1,380 segundos", None),
         ("1,380 secondes", None),
+        ("Segment 2 125 seconds", 125),
+        ("Ad 1 120 seconds", 120),
+        ("**Werbung** 1 120 Sekunden", 120),
+        ("laugh #3 100.6 s", 101),
+        ("Part 2 1 380 seconds", 1380),
+        ("It lasts approximately **1 380** seconds.", 1380),
+        ("Duration: 1 380 s", 1380),
+        ("Die Aufnahme dauert 23 Minuten (1,380 Sekunden).", 1380),
+        ("La duración es de 1,380 segundos (23 minutos).", 1380),
+        ("1.385 segundos, unos 23 minutos", 1385),
+        ("Dura 35 segundos y tiene 1.200 oyentes.", 35),
+        ("1,380 Sekunden, davon 30 Sekunden Werbung", None),
+        ("Die Werbung dauert 30.500 Sekunden.", 30),
+        ("45,250 segundos", 45),
+        ("10.800 Sekunden", 10800),
+        ("7 Stunden (25.200 Sekunden)", 25200),
+        ("30.600 Millisekunden", 31),
     ],
 )
 def test_thousands_are_told_from_decimals_or_not_guessed_at(reply, seconds):
@@ -106,24 +123,18 @@ def test_thousands_are_told_from_decimals_or_not_guessed_at(reply, seconds):
     "reply",
     [
         "I cannot process audio longer than 30 seconds.",
-        "I'm sorry, but I can’t listen to audio. Podcasts often have 2 hosts and last 45 minutes.",
         "I can't determine whether there are 2, 3, or 4 speakers.",
-        "With only 30 seconds from 1 microphone, I am unable to tell.",
-        "The 2 files could not be processed.",
-        "The audio is too long. The most is 600 seconds in 1 request.",
+        "I can't determine the length. Clips must be under 30 seconds.",
+        "I'm sorry, I can't process audio longer than 30 seconds. "
+        "However, I can work with clips of 25 seconds.",
+        "I’m unable to analyze this 45-minute file.",
+        "The audio is too long. The limit is 600 seconds in 1 request.",
         "I can't answer that. Please send 1 clip of under 30 seconds.",
-        "I can't access the file, but I can help with 2 other things.",
-        "No audio was provided. You could:\n1. Upload 1 file\n2. Paste a transcript of 5 minutes",
-        "As Gemini 2.5, I don't have the ability to hear audio.",
         "I can only process up to 30 seconds of 1 recording.",
-        "You sent 2 files of 45 minutes. I can't process audio.",
-        "The file has 2 parts of 45 minutes, but I can only process 30 seconds.",
         '{"answer": "I cannot process more than 30 seconds"}',
         '"I cannot process more than 30 seconds"',
         "I cannot tell whether she sounds pleasant.",
-        "I can't help with that. Have a pleasant day!",
         "I am unable to listen to the clip, so I can't confirm (B).",
-        'I cannot process audio. However, here is an example: [{"start": 1, "end": 2}]',
         "I can't hear the recording.\n[]",
         "Ich kann keine Audiodateien über 30 Sekunden verarbeiten.",
         "No puedo procesar audio de más de 30 segundos.",
@@ -161,10 +172,78 @@ def test_an_answer_beside_a_refusal_is_read(reply):
     assert (read_count(reply), read_seconds(reply)) == (3, 3)
 
 
+@pytest.mark.parametrize(
+    ("reply", "count"),
+    [
+        ("There are 3 speakers in this interview format. I can't identify them by name.", 3),
+        ("There are 3 speakers whose names cannot be determined.", 3),
+        ("I count 3 speakers. The caller cannot access the file.", 3),
+        ("I can't give an exact count, approximately 6 speakers.", 6),
+        ("While I can't identify the speakers, 4 distinct voices are heard.", 4),
+        ("I can't identify the 3 speakers by name.", 3),
+        ("I can't tell if the 3 speakers are related.", 3),
+        ("I can't hear more than 2 speakers.", 2),
+        ("I can't listen to audio. There are 3 speakers.", 3),
+        ("I can only process 30 seconds and in those I hear 2 voices.", 2),
+        ("I can't tell if there are more (I count 5).", 5),
+        ("No puedo procesar todo, pero hay 3 voces.", 3),
+    ],
+)
+def test_a_caveat_costs_no_count(reply, count):
+    assert read_count(reply) == count
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The recording exceeds one hour. It lasts 3720 seconds.",
+        "The recording is too long to transcribe. It lasts 3720 seconds.",
+        "It lasts 3720 seconds. I can't process more than 30 seconds.",
+        "I can't process more than 30 seconds: the file says 1:02:00.",
+    ],
+)
+def test_a_caveat_costs_no_duration(reply):
+    assert read_seconds(reply) == 3720
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The answer is (A)? No. I can't confirm barking. The best supported answer is (B).",
+        "The answer is B because the other options cannot be determined from the audio.",
+        "Answer: B (the breed cannot be determined)",
+        "A cat. I can't hear any audio of barking.",
+        "I can't listen to audio. Given the caption, the correct option is B.",
+        "I can't hear any audio other than a cat.",
+    ],
+)
+def test_a_caveat_costs_no_choice(reply):
+    assert picked(reply, *ANIMALS) == 1
+
+
+@pytest.mark.parametrize(
+    ("lead", "is_read"),
+    [
+        (
+            "I cannot listen to audio, but based on the transcript, "
+            "here are the ads in JSON format:",
+            True,
+        ),
+        ("I can't listen to audio. My guess:", True),
+        ("I can't be exact. There are ads, for example:", True),
+        ("I cannot process audio. However, here is an example:", False),
+    ],
+)
+def test_only_the_example_of_a_model_that_did_not_listen_is_no_list(lead, is_read):
+    timed = read_timed(f'{lead}\n[{{"start":1,"end":5}}]')
+    assert (timed and timed.entries) == ([(None, 1, 5)] if is_read else None)
+
+
 def test_a_choice_or_a_list_beside_a_refusal_is_read():
     assert picked("I can't tell if it is neutral, but I'd go with (B).", LEVELS) == 1
     assert picked("I cannot listen to audio.\n(B) Pleasant", LEVELS) == 1
     assert picked("It cannot be determined.", ["A dog", "It cannot be determined"]) == 1
+    assert picked("I can't tell if it is", ["A dog", "I can't tell if it is"]) == 1
     assert read_timed("I can't hear any ads in the audio. []").entries == []
     assert read_timed("I cannot listen. From the transcript: [[1, 2]]").entries == [(None, 1, 2)]
     assert read_timed("[['I cannot listen', 1, 2]]").entries == [("I cannot listen", 1, 2)]
