@@ -38,16 +38,18 @@ def note_release(context: Context, basis: str, release: Path) -> None:
 
 
 def standing_release(context: Context, basis: str) -> Path | None:
-    """The latest release, if it was made from this basis and still has every file."""
-    release = latest_release(context)
-    if release is None or context.workspace.files.read(_NOTE) != _stamp(basis, release):
+    """The latest release, if it was made from this basis and no file of it has changed since."""
+    release, note = latest_release(context), context.workspace.files.read(_NOTE)
+    if release is None or note is None:
         return None
     try:
-        paths = read_manifest(release).checksums
-    except EarmarkError:
+        return release if note == _stamp(basis, release) else None
+    except (EarmarkError, OSError):
         return None
-    return release if all((release / path).is_file() for path in paths) else None
 
 
 def _stamp(basis: str, release: Path) -> bytes:
-    return digest(basis, digest_file(release / MANIFEST_FILE)).encode()
+    # Sizes and times, since the checksums would take reading all the audio.
+    stats = ((release / path).stat() for path in read_manifest(release).checksums)
+    files = [(stat.st_size, stat.st_mtime_ns) for stat in stats]
+    return digest(basis, digest_file(release / MANIFEST_FILE), files).encode()

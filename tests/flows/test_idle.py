@@ -8,15 +8,19 @@ import pytest
 
 from earmark.flows.idle import idle_curation, idle_rebuild
 from earmark.review_exports.outbox import export_new_items
+from earmark.span import Span
 from earmark.stages.blab.table import tasks_named
 from earmark.stages.context import Context
 from earmark.stages.release.dated import package_dated
 from earmark.stages.release.unchanged import note_release, release_basis
+from earmark.stages.review.docket import Docket
 from earmark.stages.sources.downloads import evidence
+from earmark.stages.sources.removal import remove
 from earmark.storage.crawl import CrawlStore, Origin
+from earmark.verdict import TimedWord, WordFix
 from tests.support.commands import earmark
-from tests.support.recordings import TALK, WITH_AD, add_scripted, curate_plainly, files_of
-from tests.support.reviewing import ADS, WORDS
+from tests.support.recordings import TALK, WITH_AD, add_file, add_scripted, curate_plainly, files_of
+from tests.support.reviewing import ADS, WORDS, Desk, on
 
 TASKS = tasks_named([WORDS, ADS])
 
@@ -83,6 +87,38 @@ def test_a_change_is_left_to_the_flow(workspace, path, content, curate_is_idle):
 def test_a_new_recording_is_left_to_the_flow(workspace, tmp_path):
     add_scripted(workspace, tmp_path, "talk", TALK[:3])
     assert idle(workspace) == (False, False)
+
+
+def test_an_imported_verdict_is_left_to_the_rebuild(workspace, tmp_path):
+    [case] = Docket(Context(workspace)).all_cases(ADS)
+    Desk(workspace, tmp_path).say(on(case.item, "reject"))
+    assert idle(workspace) == (True, False)
+
+
+def test_a_word_fix_is_left_to_the_rebuild(workspace, tmp_path):
+    [case] = Docket(Context(workspace)).all_cases(WORDS)
+    fix = WordFix(before=TimedWord(text="socks.", span=Span.from_seconds(73.6, 73.95)))
+    Desk(workspace, tmp_path).say(on(case.item, "edit", word_fixes=(fix,)))
+    assert idle(workspace) == (True, False)
+
+
+def test_a_removed_recording_is_left_to_the_rebuild(workspace, tmp_path):
+    talk = add_scripted(workspace, tmp_path, "talk", TALK[:3])
+    finish(workspace)
+    assert idle(workspace) == (True, True)
+    remove(workspace, [talk.id])
+    assert idle_rebuild(Context(workspace)) is None
+
+
+def test_a_new_credit_is_left_to_the_rebuild(workspace, tmp_path):
+    assert add_file(workspace, tmp_path / "show.wav", credit="A club").change == "updated"
+    assert idle(workspace) == (True, False)
+
+
+@pytest.mark.parametrize("path", [f"items/{WORDS}.jsonl", f"blab/{ADS}.json"])
+def test_a_damaged_release_is_left_to_the_rebuild(workspace, finished, path):
+    (finished[1] / path).write_bytes(b"")
+    assert idle(workspace) == (True, False)
 
 
 @pytest.mark.parametrize("stage", ["supplied_transcript", "transcript", "ads", WORDS])
