@@ -44,7 +44,7 @@ def fixed_transcript(transcript: Transcript, fixes: Sequence[WordFix]) -> Transc
             missed[gaps.index(min(gaps))].append(fix)
     sentences = []
     for number, sentence in enumerate(transcript.sentences):
-        inside = [f for f in changes if f.before and sentence.span.contains(f.before.span)]
+        inside = [f for f in changes if f.before and _gap_ms(sentence.span, f.before.span) <= 0]
         words = _fixed_words(sentence.words, inside + missed[number])
         if words == list(sentence.words):
             sentences.append(sentence)
@@ -58,12 +58,36 @@ def _gap_ms(one: Span, other: Span) -> int:
 
 
 def _fixed_words(words: Sequence[Word], fixes: Sequence[WordFix]) -> list[Word]:
-    changes = {(fix.before.text, fix.before.span): fix.after for fix in fixes if fix.before}
+    changes = _changes(words, fixes)
     fixed = [word for fix in fixes if not fix.before for word in _as_words(fix.after, None)]
     for word in words:
         key = (word.text, word.span)
         fixed += _as_words(changes[key], word.speaker) if key in changes else [word]
     return sorted(fixed, key=lambda word: word.span.start_ms) if fixes else fixed
+
+
+def _changes(
+    words: Sequence[Word], fixes: Sequence[WordFix]
+) -> dict[tuple[str, Span], TimedWord | None]:
+    """A fix follows its word when a new alignment moves that a little."""
+    present = {(word.text, word.span) for word in words} if fixes else set()
+    changes = {}
+    for fix in fixes:
+        before, after = fix.before, fix.after
+        if before is None:
+            continue
+        span = before.span
+        if (before.text, span) not in present:
+            near = (w.span for w in words if w.text == before.text and _coincide(w.span, span))
+            span = next(near, span)
+        if after and after.span == before.span:
+            after = after.replace(span=span)
+        changes[before.text, span] = after
+    return changes
+
+
+def _coincide(one: Span, other: Span) -> bool:
+    return 2 * one.overlap_ms(other) > min(one.duration_ms, other.duration_ms)
 
 
 def _as_words(word: TimedWord | None, speaker: str | None) -> list[Word]:
