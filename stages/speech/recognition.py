@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from earmark.errors import SetAside
 from earmark.provenance import Recipe
@@ -35,6 +35,11 @@ _LOOP_PENALTY = 1.3
 class Speech(Value):
     chunks: tuple[Span, ...]
     language: str
+
+
+class Decoded(NamedTuple):
+    words: list[str]
+    looped: list[str]
 
 
 def whisper_model(context: Context) -> Model:
@@ -80,17 +85,17 @@ def recognise(context: Context, recording: Recording, speech: Stored[Speech]) ->
 
     def compute() -> Text:
         chunks, language = speech.value.chunks, speech.value.language
-        texts: list[str] = []
+        decoded: list[Decoded] = []
         with model_turn(context), open_samples(context.workspace, recording.audio) as reader:
             whisper = context.once(_load)
 
-            def decode(batch: Sequence[Span]) -> list[str]:
-                report(context, "recognition", recording, len(texts) / len(chunks))
+            def decode(batch: Sequence[Span]) -> list[Decoded]:
+                report(context, "recognition", recording, len(decoded) / len(chunks))
                 return _decoded(whisper, [reader.read(chunk) for chunk in batch], language)
 
-            for text in in_batches(decode, chunks, settings.batch_size):
-                texts.append(text)
-        return _without_loops(dict(zip(chunks, texts, strict=True)), language)
+            for one in in_batches(decode, chunks, settings.batch_size):
+                decoded.append(one)
+        return _as_text(dict(zip(chunks, decoded, strict=True)), language)
 
     recipe = Recipe(
         stage="recognition",
@@ -133,27 +138,23 @@ def _speech_chunks(
     return chunks
 
 
-def _decoded(whisper: "Whisper", chunks: Sequence[Samples], language: str) -> list[str]:
+def _decoded(whisper: "Whisper", chunks: Sequence[Samples], language: str) -> list[Decoded]:
     """A loop hides whatever was said after it, so such a chunk gets a second try."""
-
-    def loops(text: str) -> bool:
-        return bool(cut_loops(split_words(text, language))[1])
-
-    texts = whisper.decode(chunks, language)
-    for index, text in enumerate(texts):
-        if loops(text):
-            [again] = whisper.decode([chunks[index]], language, _LOOP_PENALTY)
-            texts[index] = text if loops(again) else again
-    return texts
+    decoded = []
+    for chunk, text in zip(chunks, whisper.decode(chunks, language), strict=True):
+        words, looped = cut_loops(split_words(text, language))
+        if looped:
+            [again] = whisper.decode([chunk], language, _LOOP_PENALTY)
+            words = max(words, cut_loops(split_words(again, language))[0], key=len)
+        decoded.append(Decoded(words, looped))
+    return decoded
 
 
-def _without_loops(texts: dict[Span, str], language: str) -> Text:
+def _as_text(decoded: dict[Span, Decoded], language: str) -> Text:
     segments, discarded = [], []
-    for span, text in texts.items():
-        kept, cut = cut_loops(split_words(text, language))
-        if kept:
-            segments.append(Segment(span=span, tokens=tuple(Token(text=word) for word in kept)))
-        if cut:
-            looped = join_words(cut, language)
-            discarded.append(Discarded(text=looped, span=span, reason=LOOP))
+    for span, (words, looped) in decoded.items():
+        if words:
+            segments.append(Segment(span=span, tokens=tuple(Token(text=word) for word in words)))
+        if looped:
+            discarded.append(Discarded(text=join_words(looped, language), span=span, reason=LOOP))
     return Text(language=language, segments=tuple(segments), discarded=tuple(discarded))

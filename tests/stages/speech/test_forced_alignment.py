@@ -56,3 +56,8 @@ def test_a_word_sounds_on_into_a_pause_but_not_into_the_next_word_or_past_the_au
     marked = [Timed(0, 0.3, 1), Timed(0.32, 0.6, 1), Timed(0.7, 1, 1), Timed(2, 2.3, 1)]
     ends = [word.end_s for word in with_tails(marked, 2.34)]
     assert ends == pytest.approx([0.3, 0.65, 1.1, 2.34])
+
+
+def test_only_the_tuned_aligner_adds_tails():
+    [ours], [theirs] = (placed([["ab"]], 200, 1, "en", tuned) for tuned in (True, False))
+    assert ours.span.end_ms - theirs.span.end_ms == pytest.approx(100, abs=1)

@@ -1,6 +1,7 @@
 """Real WhisperX with real weights, on speech whose times are known."""
 
 from functools import cache
+from types import SimpleNamespace
 
 import nltk
 import numpy as np
@@ -86,7 +87,16 @@ def test_speech_that_a_decoding_loop_hid_is_recovered(workspace, tmp_path, monke
     recording = add(workspace, tmp_path, sponsor_read(), silence(1))
     transcript = transcribe(Context(workspace), recording).value
     assert transcript.text.lower().startswith("our sponsor sells")
-    assert not transcript.discarded
+    assert [text.reason for text in transcript.discarded] == ["a decoding loop"]
+
+
+@pytest.mark.parametrize("second_try", ["", "Our", "no " * 30])
+def test_a_poorer_second_try_erases_no_speech(second_try):
+    def decode(chunks, language, penalty=1):
+        return [second_try if penalty > 1 else "Our socks are warm. " + "no " * 30]
+
+    [decoded] = recognition._decoded(SimpleNamespace(decode=decode), [silence(1)], "en")
+    assert decoded == (["Our", "socks", "are", "warm.", "no"], ["no"] * 29)
 
 
 def test_words_survive_the_edges_of_blocks_and_windows(workspace, tmp_path, monkeypatch):
