@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import suppress
 from datetime import date
 from pathlib import Path
 
@@ -30,8 +31,7 @@ def series_folder(context: Context) -> Path:
 
 def latest_release(context: Context) -> Path | None:
     """The newest whole release of the series."""
-    newest_first = sorted(_dated(series_folder(context)).items(), reverse=True)
-    return next((path for _, path in newest_first if (path / MANIFEST_FILE).is_file()), None)
+    return next(iter(_newest_first(series_folder(context))), None)
 
 
 def package_dated(context: Context, day: date, all_rechecked: bool = True) -> tuple[Path, Changes]:
@@ -40,9 +40,8 @@ def package_dated(context: Context, day: date, all_rechecked: bool = True) -> tu
     found: list[Changes] = []
 
     def add_changes(folder: ReleaseFolder) -> None:
-        new = Release(folder.root)
-        found.append(changes := diff_releases(previous or _emptied(new), new))
-        since = f"Since the release {previous.folder.name}." if previous else "The first release."
+        changes, since = _compared(Release(folder.root), _newest_first(series))
+        found.append(changes)
         if not all_rechecked:
             since += " Some sources gave no answer, and were kept without a new licence check."
         folder.write("changes.json", changes.model_dump_json(indent=2) + "\n")
@@ -52,11 +51,26 @@ def package_dated(context: Context, day: date, all_rechecked: bool = True) -> tu
         # One that a killed run began on an earlier day would stay for good.
         for left in series.glob(".????-??-??*.unfinished"):
             shutil.rmtree(left, ignore_errors=True)
-        previous = Release(latest) if (latest := latest_release(context)) else None
         number = 1 + max((n for name, n in _dated(series) if name == day.isoformat()), default=0)
         out = series / (day.isoformat() if number == 1 else f"{day}.{number}")
         package(context, out, unreviewed=context.settings.rebuild.unreviewed, add_files=add_changes)
     return out, found[0]
+
+
+def _compared(new: Release, earlier: list[Path]) -> tuple[Changes, str]:
+    """With the newest release that can be read: a damaged one must not stop its replacement."""
+    unread = ""
+    for folder in earlier:
+        with suppress(EarmarkError):
+            return diff_releases(Release(folder), new), f"Since the release {folder.name}.{unread}"
+        unread += f" The release {folder.name} could not be read."
+    since = f"All items count as added.{unread}" if unread else "The first release."
+    return diff_releases(_emptied(new), new), since
+
+
+def _newest_first(series: Path) -> list[Path]:
+    dated = sorted(_dated(series).items(), reverse=True)
+    return [path for _, path in dated if (path / MANIFEST_FILE).is_file()]
 
 
 def _dated(series: Path) -> dict[tuple[str, int], Path]:

@@ -64,7 +64,7 @@ def test_a_change_to_any_file_is_noticed_by_its_size_or_its_time(noted):
             assert standing_release(context, "basis") == standing, file
 
 
-@pytest.mark.parametrize("pattern", ["blab/*.json", "audio/*"])
+@pytest.mark.parametrize("pattern", ["blab/*.json", "audio/*", "items/*", "manifest.json"])
 def test_a_whole_release_follows_a_damaged_one(noted, pattern):
     context, damaged = noted
     file = next(damaged.glob(pattern))
@@ -73,4 +73,6 @@ def test_a_whole_release_follows_a_damaged_one(noted, pattern):
     release, _ = package_dated(context, date(2026, 1, 1))
     note_release(context, "basis", release)
     assert standing_release(context, "basis") == release != damaged
-    assert (release / file.relative_to(damaged)).read_bytes() == whole
+    assert (
+        file.name == "manifest.json" or (release / file.relative_to(damaged)).read_bytes() == whole
+    )
