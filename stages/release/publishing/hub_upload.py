@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, get_token
 
 from earmark.errors import EarmarkError, UsageError
 from earmark.stages.release.manifest import MANIFEST_FILE
@@ -33,6 +33,11 @@ def upload(folder: Path, paths: Collection[str], repository: str, public: bool) 
     Files named by their content go first, and disturb nothing. One last commit then switches from
     the old release to the new, so an interrupted upload leaves the old one whole.
     """
+    if not get_token():
+        raise EarmarkError(
+            f"HF_TOKEN is not set, so nothing was sent. Set it to a token that may write to "
+            f"{repository}."
+        )
     hub = HfApi()
     try:
         hub.create_repo(repository, repo_type="dataset", private=not public, exist_ok=True)

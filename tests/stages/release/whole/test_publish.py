@@ -84,6 +84,15 @@ def test_someone_elses_dataset_is_left_alone(hub, reviewed):
     assert hub.commits == []
 
 
+def test_without_a_token_nothing_is_sent(hub, reviewed, monkeypatch, tmp_path):
+    monkeypatch.delenv("HF_TOKEN")
+    monkeypatch.delenv("HUGGING_FACE_HUB_TOKEN", raising=False)
+    monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "no-login"))
+    with pytest.raises(EarmarkError, match="HF_TOKEN is not set"):
+        publish(reviewed, REPOSITORY)
+    assert hub.requests == []
+
+
 def test_a_refused_token_is_named_and_not_shown(reviewed, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "hf_a_wrong_token")
     with pytest.raises(EarmarkError, match=r"refused access \(401\)\. Set HF_TOKEN") as caught:
