@@ -86,8 +86,11 @@ def _drawn(release: Release, probe: Probe, seed: int) -> list[ReleasedItem]:
     )
     drawn = sorted(usable, key=lambda released: seeded(seed, released.item.id).random())
     if not drawn:
-        clips = " on clips of at most 30 s. Cut some with `earmark mini`" * bool(probe.positions)
-        raise EarmarkError(f"{release.folder} has no items of {probe.task}{clips}.")
+        lacks = f"{release.folder} has no items of {probe.task}"
+        if next(iter(release.items(probe.task)), None):
+            raise EarmarkError(f"{lacks} on clips of at most 30 s. Cut some with `earmark mini`.")
+        others = [task for task in allowed if task != probe.task and task in release.manifest.tasks]
+        raise EarmarkError(f"{lacks}." + f" Try --task {' or '.join(others)}." * bool(others))
     return drawn[: probe.items]
 
 
