@@ -64,3 +64,9 @@ def test_a_probe_without_a_sure_answer_is_refused(workspace, long, tmp_path, pro
     with pytest.raises(EarmarkError, match=cause):
         build_probe(Context(workspace), long, probe, tmp_path / "probe")
     assert not (tmp_path / "probe").exists()
+
+
+def test_a_release_without_the_task_is_not_told_to_cut_clips(workspace, mini, tmp_path):
+    probe = Probe("noise", 1, 1, positions=2, task="named_entity_localization")
+    with pytest.raises(EarmarkError, match=rf"localization\. Try --task .*{WORDS}"):
+        build_probe(Context(workspace), mini, probe, tmp_path / "probe")
