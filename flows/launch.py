@@ -1,12 +1,14 @@
 """Runs flows from a program that has no Prefect server, and should not hear from Prefect."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 from earmark.errors import EarmarkError
 from earmark.flows.local_server import lasting_server, temporary_server
+from earmark.flows.warm_up import warm_up
 from earmark.stages.blab.task import BlabTask
 from earmark.stages.context import ProgressListener
 from earmark.stages.curation import RunSummary
@@ -17,9 +19,11 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def prefect_session(listener: ProgressListener | None = None) -> Iterator[None]:
+def prefect_session(
+    listener: ProgressListener | None = None, meanwhile: Callable[[], None] | None = None
+) -> Iterator[None]:
     """Inside it, flows can be called like functions."""
-    with temporary_server() as url:
+    with temporary_server(meanwhile) as url:
         from earmark.flows.curate import progress_listener
 
         _check_reachable(url)
@@ -46,7 +50,7 @@ def run_curation(
     listener: ProgressListener | None = None,
 ) -> RunSummary:
     """Tasks that stopped early say so in the summary."""
-    with prefect_session(listener):
+    with prefect_session(listener, partial(warm_up, workspace, tasks, recordings)):
         from earmark.flows.curate import TASK_FLOWS, TasksStopped, curate_blab
 
         ids = list(recordings) if recordings else None

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,13 +29,16 @@ _WITHOUT_HISTORY = {
 
 
 @contextmanager
-def temporary_server() -> Iterator[str]:
-    """A server without UI or history, for one run. Yields its API's URL."""
+def temporary_server(meanwhile: Callable[[], None] | None = None) -> Iterator[str]:
+    """A server without UI or history, for one run. Yields its API's URL.
+
+    `meanwhile` is called while it starts, if it has to be started.
+    """
     if url := os.environ.get("PREFECT_API_URL"):
         yield url
         return
     scratch = tempfile.mkdtemp(prefix="earmark-prefect-")
-    with _server(Path(scratch), 0, _WITHOUT_HISTORY, scratch) as url:
+    with _server(Path(scratch), 0, _WITHOUT_HISTORY, scratch, meanwhile=meanwhile) as url:
         yield url
 
 
@@ -52,7 +55,13 @@ def lasting_server(workspace: str, port: int) -> Iterator[str]:
 
 
 @contextmanager
-def _server(home: Path, port: int, more: Mapping[str, str], *arguments: str) -> Iterator[str]:
+def _server(
+    home: Path,
+    port: int,
+    more: Mapping[str, str],
+    *arguments: str,
+    meanwhile: Callable[[], None] | None = None,
+) -> Iterator[str]:
     port = _free_port(port)
     url = f"http://{_HOST}:{port}/api"
     settings = {
@@ -78,6 +87,8 @@ def _server(home: Path, port: int, more: Mapping[str, str], *arguments: str) -> 
         ) as process,
         _clients_pointed_at(url),
     ):
+        if meanwhile:
+            meanwhile()
         _wait_until_listening(process, port, log)
         yield url
 

@@ -1,6 +1,8 @@
-"""Model work in batches that shrink until they fit the GPU's memory."""
+"""Model work in batches: ones that shrink to fit the GPU's memory, or that keep all cores busy."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
+from math import ceil
 from typing import TypeVar
 
 from earmark.errors import Unavailable
@@ -30,3 +32,10 @@ def in_batches(
             continue
         done += len(batch)
         yield from made
+
+
+def even_batches(inputs: Sequence[Given], size: int, streams: int) -> list[Sequence[Given]]:
+    """Of at most `size`, and as many for each stream, so that none is left to finish alone."""
+    count = min(len(inputs), streams * ceil(len(inputs) / (size * streams)))
+    edges = [len(inputs) * part // count for part in range(count)]
+    return [inputs[start:end] for start, end in pairwise([*edges, len(inputs)])]

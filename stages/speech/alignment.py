@@ -1,19 +1,22 @@
 """The stage that gives each word its times."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from earmark.errors import RecordingFailed, SetAside, Unavailable
 from earmark.provenance import ModelRef, Recipe
 from earmark.recording import Recording
-from earmark.stages.audio.samples import SampleReader, open_samples
-from earmark.stages.compute import device, model_turn
+from earmark.span import Span
+from earmark.stages.audio.samples import SampleReader, Samples, open_samples
+from earmark.stages.compute import device, model_turn, threads
 from earmark.stages.context import Context
 from earmark.stages.hub import Model, pin
 from earmark.stages.speech.progress import report
-from earmark.stages.speech.recognition import WHISPERX_VERSION
+from earmark.stages.speech.recognition import WHISPERX_VERSION, Speech
 from earmark.stages.speech.spoken_form import spoken_form
 from earmark.stages.speech.text import Segment, Text
+from earmark.stages.streams import side_by_side, stream_count
 from earmark.storage.results import Stored
 
 if TYPE_CHECKING:
@@ -54,39 +57,58 @@ def ready_aligner(context: Context, language: str) -> Model:
     return model
 
 
-def align(context: Context, recording: Recording, text: Stored[Text], model: Model) -> Stored[Text]:
+def align(
+    context: Context,
+    recording: Recording,
+    text: Stored[Text],
+    model: Model,
+    speech: Stored[Speech] | None = None,
+) -> Stored[Text]:
+    """With `speech`, the tuned engine does not listen to its pauses."""
+
     def compute() -> Text:
         language, segments = text.value.language, text.value.segments
+        pauses = speech.value.pauses if speech else ()
         with model_turn(context), open_samples(context.workspace, recording.audio) as reader:
             aligner = context.once(_load, language)
-            aligned = tuple(
-                _aligned(segment, language, aligner, reader)
-                for segment in _reporting(context, recording, segments)
+            aligned = side_by_side(
+                lambda read: _aligned(*read, language, aligner, pauses),
+                _with_samples(context, recording, segments, reader),
+                stream_count(device(context), threads(context)) if _is_tuned(context) else 1,
             )
-        return text.value.replace(segments=aligned)
+            return text.value.replace(segments=tuple(aligned))
 
     recipe = Recipe(
         stage="alignment",
-        version=3,
+        version=4,
         settings={"engine": context.settings.alignment.engine, "whisperx": WHISPERX_VERSION},
         models=(model.ref,),
     )
-    return context.results.obtain(recipe, [recording.id, text], Text, compute)
+    return context.results.obtain(
+        recipe, [recording.id, text, *filter(None, [speech])], Text, compute
+    )
 
 
-def _reporting(
-    context: Context, recording: Recording, segments: Sequence[Segment]
-) -> Iterator[Segment]:
+def _with_samples(
+    context: Context, recording: Recording, segments: Sequence[Segment], reader: SampleReader
+) -> Iterator[tuple[Segment, Samples | None]]:
     for done, segment in enumerate(segments):
         report(context, "alignment", recording, done / len(segments))
-        yield segment
+        fits = segment.span.duration_ms <= _LONGEST_MS
+        yield segment, reader.read(segment.span) if fits else None
 
 
-def _aligned(segment: Segment, language: str, aligner: "Aligner", reader: SampleReader) -> Segment:
-    if segment.span.duration_ms > _LONGEST_MS:
+def _aligned(
+    segment: Segment,
+    samples: Samples | None,
+    language: str,
+    aligner: "Aligner",
+    pauses: Sequence[Span],
+) -> Segment:
+    if samples is None:
         return segment
     spoken = [spoken_form(token.text, language) for token in segment.tokens]
-    places = aligner.place(reader.read(segment.span), spoken)
+    places = aligner.place(samples, spoken, _within(segment.span, pauses))
     tokens = tuple(
         token.replace(
             span=place.span.shifted(segment.span.start_ms),
@@ -98,6 +120,19 @@ def _aligned(segment: Segment, language: str, aligner: "Aligner", reader: Sample
         for token, place in zip(segment.tokens, places, strict=True)
     )
     return segment.replace(tokens=tokens)
+
+
+def _within(span: Span, pauses: Sequence[Span]) -> list[Span]:
+    """Counted from the span's start."""
+    first, last = (
+        bisect_left(pauses, ms, key=lambda pause: pause.start_ms)
+        for ms in (span.start_ms, span.end_ms)
+    )
+    return [pause.shifted(-span.start_ms) for pause in pauses[first:last]]
+
+
+def _is_tuned(context: Context) -> bool:
+    return context.settings.alignment.engine == "tuned"
 
 
 def _whisperx_default(context: Context, language: str) -> str:
@@ -117,5 +152,4 @@ def _load(context: Context, language: str) -> "Aligner":
 
     model = aligner_model(context, language)
     source = model.ref.name if model.ref.revision == _TORCHAUDIO else str(model.folder())
-    tuned = context.settings.alignment.engine == "tuned"
-    return load_aligner(source, language, device(context), tuned)
+    return load_aligner(source, language, device(context), _is_tuned(context), model.ref.revision)

@@ -21,11 +21,15 @@ class Timed:
     score: float
 
 
+def blank_of(alphabet: Mapping[str, int]) -> int:
+    return alphabet.get("<pad>", alphabet.get("[pad]", 0))
+
+
 def time_words(
     heard: LogChances, seconds: float, words: Sequence[str], gap: str, alphabet: Mapping[str, int]
 ) -> list[Timed] | None:
     """`gap` is the letter between words, if there is one. None if the words cannot fit."""
-    blank = alphabet.get("<pad>", alphabet.get("[pad]", 0))
+    blank = blank_of(alphabet)
     # A letter that the model does not know matches whatever else is heard best.
     anything = np.delete(heard, blank, axis=1).max(axis=1)
     letters = [alphabet.get(letter.lower(), -1) for letter in gap.join(words)]

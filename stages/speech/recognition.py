@@ -1,7 +1,9 @@
 """The stages that listen: where the speech is, in which language, and what it says."""
 
 from collections.abc import Sequence
+from functools import partial
 from importlib.metadata import version
+from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
 from earmark.errors import SetAside
@@ -9,14 +11,16 @@ from earmark.provenance import Recipe
 from earmark.recording import Recording
 from earmark.span import Span
 from earmark.stages.audio.samples import SampleReader, Samples, open_samples
-from earmark.stages.batches import in_batches
+from earmark.stages.batches import even_batches, in_batches
 from earmark.stages.compute import device, model_turn, threads
 from earmark.stages.context import Context
 from earmark.stages.hub import Model, pin
+from earmark.stages.speech.chunk import Chunk
 from earmark.stages.speech.invented import LOOP, cut_loops
 from earmark.stages.speech.progress import report
 from earmark.stages.speech.text import Segment, Text, Token
-from earmark.stages.speech.whisper_weights import ctranslate2_folder
+from earmark.stages.speech.whisper_weights import ctranslate2_folder, was_converted
+from earmark.stages.streams import side_by_side, stream_count
 from earmark.storage.results import Stored
 from earmark.transcript import Discarded, join_words, split_words
 from earmark.value import Value
@@ -35,6 +39,8 @@ _LOOP_PENALTY = 1.3
 class Speech(Value):
     chunks: tuple[Span, ...]
     language: str
+    pauses: tuple[Span, ...] = ()
+    """Within chunks."""
 
 
 class Decoded(NamedTuple):
@@ -60,20 +66,17 @@ def find_speech(context: Context, recording: Recording) -> Stored[Speech]:
     def compute() -> Speech:
         with model_turn(context), open_samples(context.workspace, recording.audio) as reader:
             whisper = context.once(_load)
-            chunks = _speech_chunks(context, recording, whisper, reader)
+            found = _speech_chunks(context, recording, whisper, reader)
+            chunks = tuple(chunk.span for chunk in found)
             if not chunks:
                 raise SetAside(NO_SPEECH)
-            if language != "auto":
-                return Speech(chunks=tuple(chunks), language=language)
-            # From the middle of each third, away from opening and closing music.
-            parts = 2 * _LANGUAGE_CHUNKS
-            sample = sorted({len(chunks) * odd // parts for odd in range(1, parts, 2)})
-            detected = whisper.language([reader.read(chunks[index]) for index in sample])
-            return Speech(chunks=tuple(chunks), language=detected)
+            spoken = _language(whisper, reader, chunks) if language == "auto" else language
+        pauses = tuple(pause for chunk in found for pause in chunk.pauses)
+        return Speech(chunks=chunks, language=spoken, pauses=pauses)
 
     recipe = Recipe(
         stage="speech",
-        version=3,
+        version=4,
         settings={"language": language, "whisperx": WHISPERX_VERSION},
         models=(whisper_model(context).ref,),
     )
@@ -88,18 +91,25 @@ def recognise(context: Context, recording: Recording, speech: Stored[Speech]) ->
         decoded: list[Decoded] = []
         with model_turn(context), open_samples(context.workspace, recording.audio) as reader:
             whisper = context.once(_load)
+            streams = stream_count(device(context), threads(context))
 
-            def decode(batch: Sequence[Span]) -> list[Decoded]:
+            def read(batch: Sequence[Span]) -> list[Samples]:
                 report(context, "recognition", recording, len(decoded) / len(chunks))
-                return _decoded(whisper, [reader.read(chunk) for chunk in batch], language)
+                return [reader.read(chunk) for chunk in batch]
 
-            for one in in_batches(decode, chunks, settings.batch_size):
+            decode = partial(_decoded, whisper, language=language)
+            if streams == 1:
+                done = in_batches(lambda batch: decode(read(batch)), chunks, settings.batch_size)
+            else:
+                batches = map(read, even_batches(chunks, settings.batch_size, streams))
+                done = chain.from_iterable(side_by_side(decode, batches, streams))
+            for one in done:
                 decoded.append(one)
         return _as_text(dict(zip(chunks, decoded, strict=True)), language)
 
     recipe = Recipe(
         stage="recognition",
-        version=2,
+        version=3,
         settings={
             "beam_size": settings.beam_size,
             "compute_type": settings.compute_type,
@@ -114,27 +124,35 @@ def _load(context: Context) -> "Whisper":
     from earmark.stages.speech.whisperx_asr import load_whisper
 
     asr = context.settings.asr
-    folder = ctranslate2_folder(whisper_model(context))
-    return load_whisper(folder, device(context), asr.compute_type, asr.beam_size, threads(context))
+    folder = ctranslate2_folder(model := whisper_model(context))
+    source = model if was_converted(model) else None
+    return load_whisper(
+        folder, device(context), asr.compute_type, asr.beam_size, threads(context), source
+    )
+
+
+def _language(whisper: "Whisper", reader: SampleReader, chunks: Sequence[Span]) -> str:
+    # From the middle of each third, away from opening and closing music.
+    parts = 2 * _LANGUAGE_CHUNKS
+    sample = sorted({len(chunks) * odd // parts for odd in range(1, parts, 2)})
+    return whisper.language([reader.read(chunks[index]) for index in sample])
 
 
 def _speech_chunks(
     context: Context, recording: Recording, whisper: "Whisper", reader: SampleReader
-) -> list[Span]:
+) -> list[Chunk]:
     whole = recording.audio.span
-    chunks: list[Span] = []
+    chunks: list[Chunk] = []
     start_ms = 0
     while start_ms < whole.end_ms:
         report(context, "speech", recording, start_ms / whole.end_ms)
         block = Span(start_ms=start_ms, end_ms=start_ms + _BLOCK_MS).clamped(whole)
-        found = [
-            c.shifted(start_ms).clamped(block) for c in whisper.speech_chunks(reader.read(block))
-        ]
+        found = [chunk.placed_in(block) for chunk in whisper.voiced_chunks(reader.read(block))]
         start_ms = block.end_ms
         # The block's edge may have cut a word, so the next block starts with that chunk.
-        if start_ms < whole.end_ms and found and found[-1].end_ms > start_ms - 1000:
-            start_ms = found.pop().start_ms
-        chunks += [chunk for chunk in found if chunk.duration_ms]
+        if start_ms < whole.end_ms and found and found[-1].span.end_ms > start_ms - 1000:
+            start_ms = found.pop().span.start_ms
+        chunks += [chunk for chunk in found if chunk.span.duration_ms]
     return chunks
 
 

@@ -49,7 +49,7 @@ def _check_it_is_heard(text: Text) -> None:
 def _recognised(context: Context, recording: Recording) -> Stored[Text]:
     speech = find_speech(context, recording)
     aligner = ready_aligner(context, speech.value.language)
-    return align(context, recording, recognise(context, recording, speech), aligner)
+    return align(context, recording, recognise(context, recording, speech), aligner, speech)
 
 
 def _supplied(context: Context, recording: Recording) -> Stored[Text]:

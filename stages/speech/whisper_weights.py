@@ -10,8 +10,16 @@ from earmark.stages.compute import cache_folder
 from earmark.stages.hub import Model
 
 
+def was_converted(model: Model) -> bool:
+    return _converted(model).is_dir()
+
+
+def _converted(model: Model) -> Path:
+    return cache_folder() / "whisper" / model.ref.revision
+
+
 def ctranslate2_folder(model: Model) -> Path:
-    converted = cache_folder() / "whisper" / model.ref.revision
+    converted = _converted(model)
     if converted.is_dir():
         return converted
     source = model.folder()

@@ -14,17 +14,14 @@ import torch
 from whisperx import alignment
 
 from earmark.errors import Unavailable
-from earmark.recording import SAMPLE_RATE, SAMPLES_PER_MS
+from earmark.recording import SAMPLE_RATE
 from earmark.span import Span
 from earmark.stages.audio.samples import Samples
-from earmark.stages.speech.forced_alignment import Timed, time_words, with_tails
+from earmark.stages.int8 import Int8Network
+from earmark.stages.speech.aligner_windows import SHORTEST_INPUT, Logits, frame_at, hear
+from earmark.stages.speech.forced_alignment import Timed, blank_of, time_words, with_tails
+from earmark.stages.speech.int8_aligner import rewritten
 from earmark.transcript import join_words, split_words
-
-_FRAME_SAMPLES = 320
-_SHORTEST_INPUT = 400
-# Attention costs the square of the window. Each sees a little of its neighbours, for context.
-_WINDOW_FRAMES = 500
-_CONTEXT_FRAMES = 25
 
 _Found = Sequence[Timed | None] | None
 
@@ -45,20 +42,22 @@ class Placed:
 class Aligner:
     def __init__(self, model: Any, metadata: dict[str, Any], device: str, tuned: bool) -> None:
         self._dtype = _fast_dtype(device) if tuned else torch.float32
-        self._model = model.eval().to(self._dtype)
+        self._model = model if isinstance(model, Int8Network) else model.eval().to(self._dtype)
         self._metadata = metadata
         self._device = device
         self._tuned = tuned
         self._letters = {i: c for c, i in metadata["dictionary"].items() if c.isalpha()}
 
-    def place(self, samples: Samples, words: Sequence[Sequence[str]]) -> list[Placed | None]:
+    def place(
+        self, samples: Samples, words: Sequence[Sequence[str]], pauses: Sequence[Span] = ()
+    ) -> list[Placed | None]:
         """Where each word is, given the parts it is spoken as; None where that is not found."""
         language = self._metadata["language"]
         pieces = [split_words(" ".join(parts), language) for parts in words]
         in_order = [piece for word in pieces for piece in word]
-        if not in_order or len(samples) < _SHORTEST_INPUT:
+        if not in_order or len(samples) < SHORTEST_INPUT:
             return [None] * len(words)
-        logits = self._logits(torch.from_numpy(samples)[None])
+        logits = torch.from_numpy(self._logits(samples, pauses))[None]
         search = self._tuned_search if self._tuned else self._stock_search
         found = search(logits, samples, in_order)
         if found is None or len(found) != len(in_order):
@@ -91,8 +90,7 @@ class Aligner:
         if not pieces or len(pieces) < len(found):
             return None
         span = Span.from_seconds(pieces[0].start_s, pieces[-1].end_s)
-        first, last = (ms * SAMPLES_PER_MS // _FRAME_SAMPLES for ms in (span.start_ms, span.end_ms))
-        frames = best[first:last]
+        frames = best[frame_at(span.start_ms) : frame_at(span.end_ms)]
         changes = (
             now for before, now in zip([None, *frames], frames, strict=False) if now != before
         )
@@ -102,23 +100,18 @@ class Aligner:
             heard="".join(self._letters.get(index, "") for index in changes),
         )
 
-    def _logits(self, waveform: Any) -> Any:
+    def _logits(self, samples: Samples, pauses: Sequence[Span]) -> Logits:
         if not self._tuned:
-            return self._forward(waveform)
-        frames = (waveform.shape[1] - _SHORTEST_INPUT) // _FRAME_SAMPLES + 1
-        windows = []
-        for start in range(0, frames, _WINDOW_FRAMES):
-            first = max(0, start - _CONTEXT_FRAMES)
-            last = start + _WINDOW_FRAMES + _CONTEXT_FRAMES
-            logits = self._forward(waveform[:, first * _FRAME_SAMPLES : last * _FRAME_SAMPLES])
-            windows.append(logits[:, start - first : start - first + _WINDOW_FRAMES])
-        return torch.cat(windows, dim=1)
+            return self._forward(samples)
+        return hear(self._forward, samples, pauses, blank_of(self._metadata["dictionary"]))
 
-    def _forward(self, waveform: Any) -> Any:
+    def _forward(self, samples: Samples) -> Any:
+        if isinstance(self._model, Int8Network):
+            return self._model(samples[None])[0]
         with torch.inference_mode():
-            output = self._model(waveform.to(self._device, self._dtype))
+            output = self._model(torch.from_numpy(samples)[None].to(self._device, self._dtype))
         # Transformers' and torchaudio's models both put the logits first.
-        return output[0].float().cpu()
+        return output[0][0].float().cpu().numpy()
 
 
 def default_aligner(language: str) -> str | None:
@@ -128,7 +121,10 @@ def default_aligner(language: str) -> str | None:
 
 
 @lru_cache(maxsize=2)
-def load_aligner(name_or_folder: str, language: str, device: str, tuned: bool) -> Aligner:
+def load_aligner(
+    name_or_folder: str, language: str, device: str, tuned: bool, revision: str | None = None
+) -> Aligner:
+    """A Transformers model is converted to 8 bits only with a `revision` to keep it under."""
     try:
         # WhisperX prints its errors, and standard output is for results.
         with redirect_stdout(io.StringIO()):
@@ -138,6 +134,9 @@ def load_aligner(name_or_folder: str, language: str, device: str, tuned: bool) -
             f"The aligner for {language!r} cannot be loaded ({error.__context__ or error}). "
             "Name a wav2vec2 model or folder for it in alignment.models."
         ) from None
+    if tuned and device == "cpu" and revision and metadata["type"] == "huggingface":
+        int8 = Int8Network(revision, lambda: rewritten(model), torch.get_num_threads())
+        return Aligner(int8, metadata, device, tuned)
     return Aligner(model, metadata, device, tuned)
 
 

@@ -15,14 +15,18 @@ import numpy as np
 import torch
 from ctranslate2 import StorageView
 from faster_whisper.tokenizer import Tokenizer
-from whisperx.asr import load_model
-from whisperx.audio import N_SAMPLES, log_mel_spectrogram
+from whisperx.asr import WhisperModel, load_model
+from whisperx.audio import N_FRAMES, N_SAMPLES, log_mel_spectrogram
 
 from earmark.errors import Unavailable
 from earmark.recording import SAMPLE_RATE
 from earmark.span import Span
 from earmark.stages.audio.samples import Samples
+from earmark.stages.hub import Model
+from earmark.stages.int8 import Int8Network
+from earmark.stages.speech.chunk import Chunk
 from earmark.stages.speech.language_vote import winner
+from earmark.stages.streams import side_by_side, stream_count
 
 _CHUNK_SECONDS = 30
 # Of the voice detector's window. WhisperX's tenth has it hear every moment ten times.
@@ -30,27 +34,31 @@ _DETECTOR_STEP = 0.5
 
 
 class Whisper:
-    def __init__(self, pipeline: Any) -> None:
+    def __init__(self, pipeline: Any, encoder: Int8Network | None = None) -> None:
         self._pipeline = pipeline
+        self._encoder = encoder
         self._model = pipeline.model
         detector = pipeline.vad_model.vad_pipeline._segmentation
         detector.step = _DETECTOR_STEP * detector.duration
 
     def speech_chunks(self, samples: Samples) -> list[Span]:
+        return [chunk.span for chunk in self.voiced_chunks(samples)]
+
+    def voiced_chunks(self, samples: Samples) -> list[Chunk]:
         """Stretches of speech of up to 30 s, counted from the first sample."""
         vad, thresholds = self._pipeline.vad_model, self._pipeline._vad_params
         scores = vad({"waveform": vad.preprocess_audio(samples), "sample_rate": SAMPLE_RATE})
         chunks = vad.merge_chunks(
             scores, _CHUNK_SECONDS, onset=thresholds["vad_onset"], offset=thresholds["vad_offset"]
         )
-        return [Span.from_seconds(chunk["start"], chunk["end"]) for chunk in chunks]
+        return [Chunk.of([Span.from_seconds(*part) for part in c["segments"]]) for c in chunks]
 
     def language(self, chunks: Sequence[Samples]) -> str:
         """The likeliest over all the chunks, so that one song cannot decide."""
         if not self._model.model.is_multilingual:
             return "en"
         votes: Counter[str] = Counter()
-        encoded = self._encoded(chunks)
+        encoded = self._encoded(chunks, self._model.model.num_workers)
         for chunk, guesses in zip(chunks, self._model.model.detect_language(encoded), strict=True):
             votes.update({token.strip("<|>"): share * len(chunk) for token, share in guesses})
         return winner(votes)
@@ -73,12 +81,15 @@ class Whisper:
         )
         return [tokenizer.decode(result.sequences_ids[0]) for result in results]
 
-    def _encoded(self, chunks: Sequence[Samples]) -> Any:
+    def _encoded(self, chunks: Sequence[Samples], streams: int = 1) -> Any:
         if self._model.model.device == "cuda":
             return self._model.encode(self._features(chunks))
         # A batch speeds up only the decoder. The encoder's attention would outgrow the caches.
-        singly = [np.array(self._model.encode(self._features([chunk]))) for chunk in chunks]
+        singly = list(side_by_side(self._encoded_alone, chunks, streams))
         return StorageView.from_array(np.concatenate(singly))
+
+    def _encoded_alone(self, chunk: Samples) -> Any:
+        return np.array((self._encoder or self._model.encode)(self._features([chunk])))
 
     def _features(self, chunks: Sequence[Samples]) -> Any:
         bands = self._model.feat_kwargs.get("feature_size") or 80
@@ -89,18 +100,41 @@ class Whisper:
 
 @lru_cache(maxsize=1)
 def load_whisper(
-    folder: Path, device: str, compute_type: str, beam_size: int, threads: int
+    folder: Path,
+    device: str,
+    compute_type: str,
+    beam_size: int,
+    threads: int,
+    source: Model | None = None,
 ) -> Whisper:
+    """`source` is the model in Transformers' format, if the folder was converted from one."""
+    if compute_type == "auto":
+        compute_type = "float16" if device == "cuda" else "int8"
+    streams = stream_count(device, threads)
     try:
-        pipeline = load_model(
+        model = WhisperModel(
             str(folder),
             device,
-            compute_type="default" if compute_type == "auto" else compute_type,
-            asr_options={"beam_size": beam_size},
-            threads=threads,
+            compute_type=compute_type,
+            cpu_threads=threads // streams,
+            num_workers=streams,
+        )
+        pipeline = load_model(
+            str(folder), device, asr_options={"beam_size": beam_size}, model=model
         )
     except (RuntimeError, ValueError) as error:
         raise Unavailable(
             f"Whisper cannot be loaded on {device} ({error}). Check asr.model and asr.compute_type."
         ) from None
+    if source and (device, compute_type) == ("cpu", "int8"):
+        # It takes two thirds of the time of CTranslate2's own 8-bit encoder.
+        name = source.ref.revision
+        return Whisper(pipeline, Int8Network(name, lambda: _encoder_of(source), threads))
     return Whisper(pipeline)
+
+
+def _encoder_of(source: Model) -> tuple[Any, torch.Tensor]:
+    from transformers import WhisperForConditionalGeneration
+
+    model = WhisperForConditionalGeneration.from_pretrained(source.folder())
+    return model.model.encoder, torch.zeros(1, model.config.num_mel_bins, N_FRAMES)

@@ -1,7 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from earmark.errors import Unavailable
-from earmark.stages.batches import in_batches
+from earmark.stages.batches import even_batches, in_batches
 
 
 def gpu_that_fits(most, tried):
@@ -31,3 +33,12 @@ def test_other_faults_are_not_retried():
 
     with pytest.raises(RuntimeError, match="for 4"):
         list(in_batches(broken, range(4), 4))
+
+
+@given(count=st.integers(0, 200), size=st.integers(1, 16), streams=st.integers(1, 8))
+def test_even_batches_keep_the_order_and_share_the_work(count, size, streams):
+    batches = even_batches(range(count), size, streams)
+    assert [number for batch in batches for number in batch] == list(range(count))
+    assert all(1 <= len(batch) <= size for batch in batches)
+    assert len(batches) % streams == 0 or len(batches) == count
+    assert all(abs(len(batch) - len(batches[0])) <= 1 for batch in batches)
