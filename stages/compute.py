@@ -50,6 +50,13 @@ def threads(context: Context) -> int:
     return context.settings.compute.threads or cores or 1
 
 
+def has_bfloat16() -> bool:
+    """Without the instructions, bfloat16 is emulated, and far slower than float32."""
+    import torch
+
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
 def cache_folder() -> Path:
     """For what can be made again, such as converted models. All workspaces share it."""
     return user_cache_path("earmark", ensure_exists=True)

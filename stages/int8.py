@@ -61,7 +61,7 @@ class _Int8Linear(nn.Module):
     def forward(self, frames: Tensor) -> Tensor:
         peaks = torch.maximum(frames.amax(-1), -frames.amin(-1))
         steps = peaks.clamp(min=_TINY) / _LARGEST_INPUT
-        product: Tensor = _Product.apply(frames, steps.flatten(), self.weight, self.scales)  # type: ignore[no-untyped-call]
+        product: Tensor = _Product.apply(frames, steps.flatten(), self.weight, self.scales)
         product = product * steps[..., None]
         return product if self.bias is None else product + self.bias
 
@@ -104,7 +104,7 @@ class _Attention(torch.autograd.Function):
 
 def _attend(layer: Any, *parts: Any, scaling: float, **_: Any) -> tuple[Tensor, None]:
     query, key, value = (part.transpose(1, 2).flatten(2) for part in parts[:3])
-    return _Attention.apply(query, key, value, layer.num_heads, scaling), None  # type: ignore[no-untyped-call]
+    return _Attention.apply(query, key, value, layer.num_heads, scaling), None
 
 
 def _export(network: Any, example: Tensor, target: Path) -> None:

@@ -10,6 +10,7 @@ from statistics import fmean
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import torch
 from whisperx import alignment
 
@@ -17,6 +18,7 @@ from earmark.errors import Unavailable
 from earmark.recording import SAMPLE_RATE
 from earmark.span import Span
 from earmark.stages.audio.samples import Samples
+from earmark.stages.compute import has_bfloat16
 from earmark.stages.int8 import Int8Network
 from earmark.stages.speech.aligner_windows import SHORTEST_INPUT, Logits, frame_at, hear
 from earmark.stages.speech.forced_alignment import Timed, blank_of, time_words, with_tails
@@ -105,13 +107,13 @@ class Aligner:
             return self._forward(samples)
         return hear(self._forward, samples, pauses, blank_of(self._metadata["dictionary"]))
 
-    def _forward(self, samples: Samples) -> Any:
+    def _forward(self, samples: Samples) -> Logits:
         if isinstance(self._model, Int8Network):
-            return self._model(samples[None])[0]
+            return np.asarray(self._model(samples[None])[0])
         with torch.inference_mode():
             output = self._model(torch.from_numpy(samples)[None].to(self._device, self._dtype))
         # Transformers' and torchaudio's models both put the logits first.
-        return output[0][0].float().cpu().numpy()
+        return np.asarray(output[0][0].float().cpu())
 
 
 def default_aligner(language: str) -> str | None:
@@ -143,5 +145,4 @@ def load_aligner(
 def _fast_dtype(device: str) -> Any:
     if device == "cuda":
         return torch.float16
-    # Without the instructions, bfloat16 is emulated, and far slower than float32.
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    return torch.bfloat16 if has_bfloat16() else torch.float32

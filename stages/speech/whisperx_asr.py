@@ -16,16 +16,17 @@ import torch
 from ctranslate2 import StorageView
 from faster_whisper.tokenizer import Tokenizer
 from whisperx.asr import WhisperModel, load_model
-from whisperx.audio import N_FRAMES, N_SAMPLES, log_mel_spectrogram
+from whisperx.audio import N_SAMPLES, log_mel_spectrogram
 
 from earmark.errors import Unavailable
 from earmark.recording import SAMPLE_RATE
 from earmark.span import Span
 from earmark.stages.audio.samples import Samples
+from earmark.stages.compute import has_bfloat16
 from earmark.stages.hub import Model
-from earmark.stages.int8 import Int8Network
 from earmark.stages.speech.chunk import Chunk
 from earmark.stages.speech.language_vote import winner
+from earmark.stages.speech.whisper_encoder import Encoder, bfloat16_encoder, int8_encoder
 from earmark.stages.streams import side_by_side, stream_count
 
 _CHUNK_SECONDS = 30
@@ -34,7 +35,7 @@ _DETECTOR_STEP = 0.5
 
 
 class Whisper:
-    def __init__(self, pipeline: Any, encoder: Int8Network | None = None) -> None:
+    def __init__(self, pipeline: Any, encoder: Encoder | None = None) -> None:
         self._pipeline = pipeline
         self._encoder = encoder
         self._model = pipeline.model
@@ -108,14 +109,14 @@ def load_whisper(
     source: Model | None = None,
 ) -> Whisper:
     """`source` is the model in Transformers' format, if the folder was converted from one."""
-    if compute_type == "auto":
-        compute_type = "float16" if device == "cuda" else "int8"
+    usual = "float16" if device == "cuda" else "int8"
+    weights = usual if compute_type == "auto" else compute_type
     streams = stream_count(device, threads)
     try:
         model = WhisperModel(
             str(folder),
             device,
-            compute_type=compute_type,
+            compute_type=weights,
             cpu_threads=threads // streams,
             num_workers=streams,
         )
@@ -126,15 +127,9 @@ def load_whisper(
         raise Unavailable(
             f"Whisper cannot be loaded on {device} ({error}). Check asr.model and asr.compute_type."
         ) from None
-    if source and (device, compute_type) == ("cpu", "int8"):
-        # It takes two thirds of the time of CTranslate2's own 8-bit encoder.
-        name = source.ref.revision
-        return Whisper(pipeline, Int8Network(name, lambda: _encoder_of(source), threads))
-    return Whisper(pipeline)
-
-
-def _encoder_of(source: Model) -> tuple[Any, torch.Tensor]:
-    from transformers import WhisperForConditionalGeneration
-
-    model = WhisperForConditionalGeneration.from_pretrained(source.folder())
-    return model.model.encoder, torch.zeros(1, model.config.num_mel_bins, N_FRAMES)
+    if not source or (device, weights) != ("cpu", "int8"):
+        return Whisper(pipeline)
+    # An encoder in int8 is a little faster still, but mishears more words.
+    if compute_type == "auto" and has_bfloat16():
+        return Whisper(pipeline, bfloat16_encoder(source))
+    return Whisper(pipeline, int8_encoder(source, threads))
