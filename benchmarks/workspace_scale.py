@@ -27,6 +27,11 @@ TEXT_TASKS = (
     "advertisement_localization",
     "entire_duration",
 )
+# Any search takes a rebuild through Prefect. Without a key, it is not sent.
+_UNKEYED_SEARCH = {
+    "EARMARK_CRAWL__QUERIES": json.dumps({TEXT_TASKS[0]: ["talk"]}),
+    "YOUTUBE_API_KEY": "",
+}
 _NOISE_S, _WORD_S = 5, 0.4
 _WORDS = ("we", "walked", "along", "the", "river", "for", "miles", "that", "day", "and", "talked")
 
@@ -102,12 +107,14 @@ def main() -> None:
                 "add": ("add", sources, "--license", "CC0-1.0"),
                 "first curate": curate,
                 "unchanged curate": curate,
-                "first rebuild": ("rebuild",),
-                "unchanged rebuild": ("rebuild",),
+                "first rebuild": ("rebuild", "--no-crawl"),
+                "unchanged rebuild": ("rebuild", "--no-crawl"),
+                "unchanged rebuild through Prefect": ("rebuild",),
                 "status": ("status",),
             }
             for name, step in steps.items():
-                cost = measured(env, folder / "workspace", *step)
+                more = _UNKEYED_SEARCH if "rebuild" in step else {}
+                cost = measured(env | more, folder / "workspace", *step)
                 print(f"{count:,} recordings, {name}: {cost}, {len(llm.requests):,} requests")
                 llm.requests.clear()
 

@@ -6,6 +6,7 @@ loud, and changes up to a third of an aligner's frames. Here each frame has a sc
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,14 @@ import torch
 from filelock import FileLock
 from numpy.typing import NDArray
 from onnxruntime import InferenceSession, SessionOptions
+from onnxruntime.capi import onnxruntime_pybind11_state as faults
 from torch import Tensor, nn
 
 from earmark.stages.compute import cache_folder
 from earmark.stages.streams import stream_count
 
+# An ONNX file holds 2 GB.
+MOST_PARAMETERS = 1_500_000_000
 # Raise it when a converted network would differ.
 _CONVERSION = 1
 # Without VNNI, the processor's sums of products overflow unless the weights keep to 7 bits.
@@ -26,6 +30,10 @@ _LARGEST_WEIGHT = 63
 _LARGEST_INPUT = 127
 _INPUT_ZERO = 128
 _TINY = 1e-12
+_MISSING_OR_DAMAGED = (
+    *(faults.NoSuchFile, faults.InvalidProtobuf, faults.InvalidGraph),
+    *(faults.InvalidArgument, faults.Fail),
+)
 
 
 class Int8Network:
@@ -34,17 +42,23 @@ class Int8Network:
     def __init__(self, name: str, build: Callable[[], tuple[Any, Tensor]], threads: int) -> None:
         """`build` gives the network and an example of its input, unless `name` is converted."""
         file = cache_folder() / "int8" / f"{name}-{_CONVERSION}.onnx"
-        with FileLock(f"{file}.lock"):
-            if not file.exists():
-                unfinished = file.with_suffix(".unfinished")
-                _export(*build(), unfinished)
-                unfinished.rename(file)
         options = SessionOptions()
         # Every stream's own thread works too.
         options.intra_op_num_threads = threads - stream_count("cpu", threads) + 1
         # A plan is kept for each length of input, and nearly all lengths differ.
         options.enable_mem_pattern = False
-        self._session = InferenceSession(file, options, ["CPUExecutionProvider"])
+        opened = partial(InferenceSession, file, options, ["CPUExecutionProvider"])
+        with FileLock(f"{file}.lock"):
+            try:
+                self._session = opened()
+            except _MISSING_OR_DAMAGED:
+                unfinished = file.with_suffix(".unfinished")
+                try:
+                    _export(*build(), unfinished)
+                    unfinished.replace(file)
+                finally:
+                    unfinished.unlink(missing_ok=True)
+                self._session = opened()
 
     def __call__(self, given: NDArray[np.float32]) -> NDArray[np.float32]:
         return np.asarray(self._session.run(None, {"given": given})[0])

@@ -25,11 +25,13 @@ class AsrSettings(Section):
     language: str = "auto"
     """A code such as "en", or "auto" to detect it from each recording's speech."""
     compute_type: Literal["auto", "float32", "float16", "int8", "int8_float16"] = "auto"
-    """With "auto", float16 on CUDA and float32 without. "int8" is faster, and less accurate."""
+    """With "auto", float16 on CUDA. Without, int8, but bfloat16 for the encoder where the processor
+    has it. "float32" is slower, and a little more accurate."""
     beam_size: int = Field(default=5, ge=1)
     """Hypotheses kept while decoding."""
     batch_size: int = Field(default=8, ge=1)
-    """Stretches of 30 s decoded at once. It is halved whenever the GPU's memory runs out."""
+    """Stretches of 30 s decoded at once. It is halved whenever the GPU's memory runs out.
+    Several cores share two batches."""
 
 
 class AlignmentSettings(Section):
@@ -38,5 +40,5 @@ class AlignmentSettings(Section):
     models: dict[str, str] = Field(default={})
     """A wav2vec2 model per language, such as {cy = "owner/model"}, in place of the default."""
     engine: Literal["tuned", "stock"] = "tuned"
-    """With "tuned", the model sees short windows, in 16-bit floats where the processor has them,
-    and the search is vectorised. "stock" runs both as WhisperX does."""
+    """With "tuned", the model sees short windows, without pauses and in fewer bits, and the search
+    is vectorised. "stock" runs both as WhisperX does."""

@@ -19,7 +19,7 @@ _WINDOW_FRAMES = 600
 _CONTEXT_FRAMES = 25
 # The voice detector clips soft beginnings and ends of words.
 _MARGIN_MS = 150
-# About the network's own odds against a letter in silence, so that a word can still be put there.
+# No more than the network's odds against a letter in silence, so a missing word is drawn here.
 _PAUSE_LOG_ODDS = 10
 
 
@@ -33,8 +33,7 @@ def hear(
     """The middle of each pause is cut out for the network, and comes back as blank frames."""
     kept = np.ones(_frames(samples), dtype=np.bool_)
     for pause in pauses:
-        first, last = pause.start_ms + _MARGIN_MS, max(0, pause.end_ms - _MARGIN_MS)
-        kept[frame_at(first) : frame_at(last)] = False
+        kept[_middle(pause)] = False
     # Something has to be heard, if only to learn the size of the alphabet.
     kept[-1] = True
     by_sample = np.pad(kept.repeat(FRAME_SAMPLES), (0, SHORTEST_INPUT), constant_values=True)
@@ -43,6 +42,27 @@ def hear(
     logits[:, blank] = _PAUSE_LOG_ODDS
     logits[kept] = heard
     return logits
+
+
+def reaches_into(pause: Span, start_s: float, end_s: float) -> bool:
+    """Whether this stretch covers any of the frames that `hear` leaves out."""
+    middle = _middle(pause)
+    first, last = (frame_at(round(seconds * 1000)) for seconds in (start_s, end_s))
+    return bool(max(first, middle.start) < min(last, middle.stop))
+
+
+def fill_in(
+    logits: Logits, network: Callable[[Samples], Logits], samples: Samples, pause: Span
+) -> None:
+    """Hears a pause after all, with a second of what is around it."""
+    middle = _middle(pause)
+    first, last = max(0, middle.start - 2 * _CONTEXT_FRAMES), middle.stop + 2 * _CONTEXT_FRAMES
+    heard = _in_windows(network, samples[first * FRAME_SAMPLES : last * FRAME_SAMPLES])
+    logits[middle] = heard[middle.start - first : middle.stop - first]
+
+
+def _middle(pause: Span) -> slice:
+    return slice(frame_at(pause.start_ms + _MARGIN_MS), frame_at(max(0, pause.end_ms - _MARGIN_MS)))
 
 
 def _in_windows(network: Callable[[Samples], Logits], samples: Samples) -> Logits:

@@ -101,7 +101,9 @@ def recognise(context: Context, recording: Recording, speech: Stored[Speech]) ->
             if streams == 1:
                 done = in_batches(lambda batch: decode(read(batch)), chunks, settings.batch_size)
             else:
-                batches = map(read, even_batches(chunks, settings.batch_size, streams))
+                # The streams share two batches, so that memory does not grow with the cores.
+                size = max(1, 2 * settings.batch_size // streams)
+                batches = map(read, even_batches(chunks, size, streams))
                 done = chain.from_iterable(side_by_side(decode, batches, streams))
             for one in done:
                 decoded.append(one)

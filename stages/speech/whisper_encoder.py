@@ -15,7 +15,7 @@ Encoder = Callable[[NDArray[np.float32]], NDArray[np.float32]]
 
 
 def bfloat16_encoder(source: Model) -> Encoder:
-    network = _network(source).to(torch.bfloat16)
+    network = _network(source, torch.bfloat16)
 
     def encode(features: NDArray[np.float32]) -> NDArray[np.float32]:
         with torch.inference_mode():
@@ -26,13 +26,14 @@ def bfloat16_encoder(source: Model) -> Encoder:
 
 def int8_encoder(source: Model, threads: int) -> Encoder:
     def build() -> tuple[Any, torch.Tensor]:
-        network = _network(source)
+        network = _network(source, torch.float32)
         return network, torch.zeros(1, network.config.num_mel_bins, N_FRAMES)
 
     return Int8Network(source.ref.revision, build, threads)
 
 
-def _network(source: Model) -> Any:
+def _network(source: Model, dtype: Any) -> Any:
     from transformers import WhisperForConditionalGeneration
 
-    return WhisperForConditionalGeneration.from_pretrained(source.folder()).model.encoder
+    whole = WhisperForConditionalGeneration.from_pretrained(source.folder(), dtype=dtype)
+    return whole.model.encoder

@@ -19,8 +19,15 @@ from earmark.recording import SAMPLE_RATE
 from earmark.span import Span
 from earmark.stages.audio.samples import Samples
 from earmark.stages.compute import has_bfloat16
-from earmark.stages.int8 import Int8Network
-from earmark.stages.speech.aligner_windows import SHORTEST_INPUT, Logits, frame_at, hear
+from earmark.stages.int8 import MOST_PARAMETERS, Int8Network
+from earmark.stages.speech.aligner_windows import (
+    SHORTEST_INPUT,
+    Logits,
+    fill_in,
+    frame_at,
+    hear,
+    reaches_into,
+)
 from earmark.stages.speech.forced_alignment import Timed, blank_of, time_words, with_tails
 from earmark.stages.speech.int8_aligner import rewritten
 from earmark.transcript import join_words, split_words
@@ -59,27 +66,49 @@ class Aligner:
         in_order = [piece for word in pieces for piece in word]
         if not in_order or len(samples) < SHORTEST_INPUT:
             return [None] * len(words)
-        logits = torch.from_numpy(self._logits(samples, pauses))[None]
-        search = self._tuned_search if self._tuned else self._stock_search
-        found = search(logits, samples, in_order)
+        if self._tuned:
+            logits = hear(self._forward, samples, pauses, blank_of(self._metadata["dictionary"]))
+            found = self._search_around(pauses, logits, samples, in_order)
+        else:
+            logits = self._forward(samples)
+            found = self._stock_search(logits, samples, in_order)
         if found is None or len(found) != len(in_order):
             return [None] * len(words)
-        best = logits[0].argmax(-1).tolist()
+        best = logits.argmax(-1).tolist()
         remaining = iter(found)
         return [self._joined(list(islice(remaining, len(word))), best) for word in pieces]
 
-    def _tuned_search(self, logits: Any, samples: Samples, words: list[str]) -> _Found:
+    def _search_around(
+        self, unheard: Sequence[Span], logits: Logits, samples: Samples, words: list[str]
+    ) -> _Found:
+        """No word is timed on made-up frames: a pause that one reaches is heard after all."""
+        while found := self._tuned_search(logits, samples, words):
+            reached = [
+                pause
+                for pause in unheard
+                if any(reaches_into(pause, word.start_s, word.end_s) for word in found)
+            ]
+            if not reached:
+                break
+            for pause in reached:
+                fill_in(logits, self._forward, samples, pause)
+            unheard = [pause for pause in unheard if pause not in reached]
+        return found
+
+    def _tuned_search(
+        self, logits: Logits, samples: Samples, words: list[str]
+    ) -> list[Timed] | None:
         gap = "" if self._metadata["language"] in alignment.LANGUAGES_WITHOUT_SPACES else "|"
-        heard = logits[0].log_softmax(-1).numpy()
+        heard = torch.from_numpy(logits).log_softmax(-1).numpy()
         seconds = len(samples) / SAMPLE_RATE
         timed = time_words(heard, seconds, words, gap, self._metadata["dictionary"])
         return timed and with_tails(timed, seconds)
 
-    def _stock_search(self, logits: Any, samples: Samples, words: list[str]) -> _Found:
+    def _stock_search(self, logits: Logits, samples: Samples, words: list[str]) -> _Found:
         text = join_words(words, self._metadata["language"])
         found = alignment.align(
             [{"start": 0, "end": len(samples) / SAMPLE_RATE, "text": text}],
-            lambda _: SimpleNamespace(logits=logits),
+            lambda _: SimpleNamespace(logits=torch.from_numpy(logits)[None]),
             {**self._metadata, "type": "huggingface"},
             samples,
             "cpu",
@@ -101,11 +130,6 @@ class Aligner:
             score=round(fmean(piece.score for piece in pieces), 3),
             heard="".join(self._letters.get(index, "") for index in changes),
         )
-
-    def _logits(self, samples: Samples, pauses: Sequence[Span]) -> Logits:
-        if not self._tuned:
-            return self._forward(samples)
-        return hear(self._forward, samples, pauses, blank_of(self._metadata["dictionary"]))
 
     def _forward(self, samples: Samples) -> Logits:
         if isinstance(self._model, Int8Network):
@@ -136,7 +160,8 @@ def load_aligner(
             f"The aligner for {language!r} cannot be loaded ({error.__context__ or error}). "
             "Name a wav2vec2 model or folder for it in alignment.models."
         ) from None
-    if tuned and device == "cpu" and revision and metadata["type"] == "huggingface":
+    fits = metadata["type"] == "huggingface" and model.num_parameters() <= MOST_PARAMETERS
+    if tuned and device == "cpu" and revision and fits:
         int8 = Int8Network(revision, lambda: rewritten(model), torch.get_num_threads())
         return Aligner(int8, metadata, device, tuned)
     return Aligner(model, metadata, device, tuned)

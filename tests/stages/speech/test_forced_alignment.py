@@ -8,7 +8,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from earmark.stages.speech import forced_alignment
+from earmark.span import Span
+from earmark.stages.speech import forced_alignment, whisperx_align
 from earmark.stages.speech.forced_alignment import Timed, with_tails
 from earmark.stages.speech.whisperx_align import Aligner
 
@@ -61,3 +62,41 @@ def test_a_word_sounds_on_into_a_pause_but_not_into_the_next_word_or_past_the_au
 def test_only_the_tuned_aligner_adds_tails():
     [ours], [theirs] = (placed([["ab"]], 200, 1, "en", tuned) for tuned in (True, False))
     assert ours.span.end_ms - theirs.span.end_ms == pytest.approx(100, abs=1)
+
+
+class Scripted(torch.nn.Module):
+    """Each sample holds the number of its frame, whose logits are looked up."""
+
+    def __init__(self, letters):
+        super().__init__()
+        self.logits = torch.zeros(400, len(ALPHABET))
+        self.logits[:, 0] = 16
+        for frame, (letter, logit) in letters.items():
+            self.logits[frame, ALPHABET[letter]] = logit
+
+    def forward(self, waveform):
+        frames = (waveform.shape[1] - 400) // 320 + 1
+        return [self.logits[waveform[0, ::320][:frames].long()][None]]
+
+
+def said(text, frame):
+    return {frame + 2 * at: (letter, 30) for at, letter in enumerate(text)}
+
+
+@pytest.mark.parametrize(
+    ("words", "letters", "starts_ms"),
+    [
+        ("ab cb", said("ab|", 40) | {302: ("c", 4)} | said("b", 304), [800, 6040]),
+        ("abc ba", said("ab", 40) | {46: ("c", 4), 47: ("|", 7)} | said("ba", 304), [800, 6080]),
+        ("ab cab ba", said("ab|", 40) | said("cab|", 200) | said("ba", 304), [800, 4000, 6080]),
+    ],
+    ids=["faint first letter", "faint last letter", "word within it"],
+)
+def test_skipping_a_pause_changes_no_word(monkeypatch, words, letters, starts_ms):
+    monkeypatch.setattr(whisperx_align, "has_bfloat16", lambda: False)
+    aligner = Aligner(Scripted(letters), {"dictionary": ALPHABET, "language": "en"}, "cpu", True)
+    samples = (np.arange(400 * 320 + 80) // 320).astype(np.float32)
+    spoken = [[word] for word in words.split()]
+    skipping = aligner.place(samples, spoken, [Span(start_ms=1000, end_ms=6000)])
+    assert skipping == aligner.place(samples, spoken)
+    assert [word.span.start_ms for word in skipping] == pytest.approx(starts_ms, abs=10)

@@ -54,3 +54,12 @@ def test_a_network_is_converted_once():
     first = Int8Network("small", lambda: rewritten(small(BASE)), threads=1)
     second = Int8Network("small", lambda: pytest.fail("converted again"), threads=2)
     assert (first(noise(8000)) == second(noise(8000))).all()
+
+
+@pytest.mark.parametrize("kept", [0, 1000])
+def test_a_damaged_conversion_is_made_again(tmp_path, kept):
+    first = Int8Network("small", lambda: rewritten(small(BASE)), threads=1)
+    [file] = tmp_path.rglob("*.onnx")
+    file.write_bytes(file.read_bytes()[:kept])
+    second = Int8Network("small", lambda: rewritten(small(BASE)), threads=1)
+    assert (first(noise(8000)) == second(noise(8000))).all()
