@@ -10,6 +10,7 @@ from platformdirs import user_cache_path
 
 from earmark.errors import Unavailable
 from earmark.stages.context import Context
+from earmark.stages.memory import release_freed_memory
 from earmark.stages.quiet import quieten_model_libraries
 
 _TURN = threading.RLock()
@@ -26,7 +27,10 @@ def model_turn(context: Context) -> Iterator[None]:
         import torch
 
         torch.set_num_threads(threads(context))
-        yield
+        try:
+            yield
+        finally:
+            release_freed_memory()
 
 
 def device(context: Context) -> str:

@@ -15,6 +15,7 @@ from earmark.stages.batches import even_batches, in_batches
 from earmark.stages.compute import device, model_turn, threads
 from earmark.stages.context import Context
 from earmark.stages.hub import Model, pin
+from earmark.stages.memory import release_freed_memory
 from earmark.stages.speech.chunk import Chunk
 from earmark.stages.speech.invented import LOOP, cut_loops
 from earmark.stages.speech.progress import report
@@ -95,6 +96,7 @@ def recognise(context: Context, recording: Recording, speech: Stored[Speech]) ->
 
             def read(batch: Sequence[Span]) -> list[Samples]:
                 report(context, "recognition", recording, len(decoded) / len(chunks))
+                release_freed_memory()
                 return [reader.read(chunk) for chunk in batch]
 
             decode = partial(_decoded, whisper, language=language)
