@@ -15,6 +15,9 @@ class Reviewer:
         self.page.on("pageerror", lambda error: self.faults.append(error.stack))
         self.page.on("console", lambda m: m.type == "error" and self.faults.append(m.text))
         self.page.on("request", self._note_if_remote)
+        # Playwright starts catching file dialogs some time after the first listener is added, so
+        # one added just before a key press can miss the dialog that the key opens.
+        self.page.on("filechooser", lambda _: None)
         self.page.goto((folder / "index.html").as_uri())
         self.wait()
 
