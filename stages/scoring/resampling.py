@@ -30,7 +30,15 @@ def percent(part: float, whole: float) -> float:
 
 def interval(sums: Sums, level: float = 0.95) -> Interval | None:
     """A percentile bootstrap. None for one recording, which shows no spread."""
-    return _percentiles(_bootstrap(sums), level) if len(sums) > 1 else None
+    if len(sums) < 2:
+        return None
+    found = _percentiles(_bootstrap(sums), level)
+    # Every resample of all wrong, or of all right, is the same, which would claim certainty.
+    if found == (0, 0):
+        return 0.0, _unseen_percent(sums, level)
+    if found == (100, 100):
+        return round(100 - _unseen_percent(sums, level), 4), 100.0
+    return found
 
 
 def paired_interval(first: Sums, second: Sums) -> Interval | None:
@@ -45,6 +53,11 @@ def paired_p_value(first: Sums, second: Sums) -> float:
     gaps = np.nan_to_num(_ratio(totals[0] + moved)) - np.nan_to_num(_ratio(totals[1] - moved))
     seen = abs(np.nan_to_num(_ratio(totals[0])) - np.nan_to_num(_ratio(totals[1])))
     return round(float(1 + np.sum(np.abs(gaps) >= seen - 1e-9)) / (1 + RESAMPLES), 4)
+
+
+def _unseen_percent(sums: Sums, level: float) -> float:
+    """Clopper and Pearson's bound on the share of recordings unlike all those that were scored."""
+    return percent(1 - ((1 - level) / 2) ** (1 / np.count_nonzero(sums[:, 1])), 1)
 
 
 def _bootstrap(sums: Sums) -> NDArray[np.float64]:

@@ -200,6 +200,13 @@ def test_more_items_about_the_same_recordings_do_not_narrow_the_interval(tmp_pat
     assert (low, high) == interval(tmp_path / "ten", 10) == pytest.approx((32, 68), abs=3)
 
 
+@pytest.mark.parametrize(("reply", "expected"), [(2, (0, 11.5703)), (1, (88.4297, 100))])
+def test_all_wrong_or_all_right_claims_no_certainty(tmp_path, reply, expected):
+    write_release(tmp_path, **{EVENTS: [recording(n, *numbers(1)) for n in range(30)]})
+    result = score(tmp_path, EVENTS, by_id(**{str(n): reply for n in range(30)}))
+    assert result.interval == expected
+
+
 def test_pairing_shows_a_lead_that_the_two_intervals_hide(tmp_path):
     write_release(tmp_path, **{EVENTS: [recording(n, *numbers(1)) for n in range(100)]})
     better, worse = (by_id(**{str(n): int(n < right) for n in range(100)}) for right in (58, 50))
