@@ -4,14 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from scipy.special import betaincinv
-
 from earmark.stages.audit.cases import Case, spans_of
-from earmark.stages.audit.result import Interval, Shortcut, ShortcutName
+from earmark.stages.audit.result import Shortcut, ShortcutName
 from earmark.stages.scoring import resampling
 from earmark.stages.scoring.frame_f1 import FRAME_S, overlap
 from earmark.stages.scoring.key import Stretch
-from earmark.stages.scoring.resampling import percent
+from earmark.stages.scoring.resampling import exact_interval, percent
 
 # An audit makes some twenty checks, and at 95% one of them would often cry wolf.
 MISS_RATE = 0.01
@@ -28,7 +26,7 @@ def by_accuracy(
     best_of: int = 1,
 ) -> Shortcut:
     """`best_of` is how many guesses this one was picked from, after seeing the answers."""
-    interval = exact_interval(fmean(right), _effective_size(cases, right), best_of)
+    interval = exact_interval(fmean(right), _effective_size(cases, right), 1 - MISS_RATE / best_of)
     chance = percent(fmean(chances), 1)
     return Shortcut(
         task=cases[0].task,
@@ -72,14 +70,6 @@ def by_frames(
         # By a point, since a guess that covers everything equals chance but for rounding.
         flagged=interval is not None and interval[0] > chance + 1,
     )
-
-
-def exact_interval(share: float, size: float, best_of: int = 1) -> Interval:
-    """Clopper and Pearson's, which unlike a bootstrap stays wide when three of three are right."""
-    hits, tail = share * size, MISS_RATE / 2 / best_of
-    low = betaincinv(hits, size - hits + 1, tail) if share > 0 else 0
-    high = betaincinv(hits + 1, size - hits, 1 - tail) if share < 1 else 1
-    return percent(low, 1), percent(high, 1)
 
 
 def _effective_size(cases: Sequence[Case], right: Sequence[bool]) -> float:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from earmark.item import ChoiceAnswer
 from earmark.plain_text import plain_line
 from earmark.stages.audit.cases import Case, right_numbers, spans_of
-from earmark.stages.audit.evidence import exact_interval
+from earmark.stages.audit.evidence import MISS_RATE
 from earmark.stages.audit.result import Channel, Duplicate, Leak
-from earmark.stages.scoring.resampling import percent
+from earmark.stages.scoring.resampling import exact_interval, percent
 
 _DOMINANT_PERCENT = 100 / 3
 
@@ -36,7 +36,7 @@ def largest_channel(cases: Sequence[Case]) -> Channel | None:
     """Of one task. None if no recording says where it is from."""
     channels = {case.recording: case.channel for case in cases}
     for name, count in Counter(filter(None, channels.values())).most_common(1):
-        interval = exact_interval(count / len(channels), len(channels))
+        interval = exact_interval(count / len(channels), len(channels), 1 - MISS_RATE)
         return Channel(
             task=cases[0].task,
             name=name,

@@ -34,11 +34,20 @@ def interval(sums: Sums, level: float = 0.95) -> Interval | None:
         return None
     found = _percentiles(_bootstrap(sums), level)
     # Every resample of all wrong, or of all right, is the same, which would claim certainty.
-    if found == (0, 0):
-        return 0.0, _unseen_percent(sums, level)
-    if found == (100, 100):
-        return round(100 - _unseen_percent(sums, level), 4), 100.0
+    if found and found in ((0, 0), (100, 100)):
+        return exact_interval(found[0] / 100, int(np.count_nonzero(sums[:, 1])), level)
     return found
+
+
+def exact_interval(share: float, size: float, level: float) -> Interval:
+    """Clopper and Pearson's, which unlike a bootstrap stays wide when three of three are right."""
+    # Slow to import, and most scores never need it.
+    from scipy.special import betaincinv
+
+    hits, tail = share * size, (1 - level) / 2
+    low = betaincinv(hits, size - hits + 1, tail) if share > 0 else 0
+    high = betaincinv(hits + 1, size - hits, 1 - tail) if share < 1 else 1
+    return percent(low, 1), percent(high, 1)
 
 
 def paired_interval(first: Sums, second: Sums) -> Interval | None:
@@ -53,11 +62,6 @@ def paired_p_value(first: Sums, second: Sums) -> float:
     gaps = np.nan_to_num(_ratio(totals[0] + moved)) - np.nan_to_num(_ratio(totals[1] - moved))
     seen = abs(np.nan_to_num(_ratio(totals[0])) - np.nan_to_num(_ratio(totals[1])))
     return round(float(1 + np.sum(np.abs(gaps) >= seen - 1e-9)) / (1 + RESAMPLES), 4)
-
-
-def _unseen_percent(sums: Sums, level: float) -> float:
-    """Clopper and Pearson's bound on the share of recordings unlike all those that were scored."""
-    return percent(1 - ((1 - level) / 2) ** (1 / np.count_nonzero(sums[:, 1])), 1)
 
 
 def _bootstrap(sums: Sums) -> NDArray[np.float64]:
